@@ -11,7 +11,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 import torch
 
@@ -59,7 +59,9 @@ class Case:
     reference: Callable[..., torch.Tensor]
     # The suite's RATE is this over the seconds of a launch.
     work: float
-    scalars: tuple[float, ...] = ()
+    # The arguments after the tensors, which are the same in every launch.
+    scalars: tuple[float | torch.Tensor, ...] = ()
+    reads_result: bool = False
     yardsticks: dict[str, Launch] = field(default_factory=dict)
 
     def launch_ours(self, *tensors: torch.Tensor) -> None:
@@ -85,8 +87,10 @@ class Suite(Protocol):
     def prepare(self, case: re.Match[str], request: Request) -> Case | HostTimes: ...
 
 
-def relative_error(launch: Launch, tensors: Tensors, reference: torch.Tensor) -> float:
-    tensors[-1].fill_(math.nan)
+def relative_error(
+    launch: Launch, tensors: Tensors, reference: torch.Tensor, reads_result: bool = False
+) -> float:
+    tensors = (*tensors[:-1], tensors[-1].clone() if reads_result else tensors[-1].fill_(math.nan))
     returned = launch(*tensors)
     result = returned if isinstance(returned, torch.Tensor) else tensors[-1]
     return float((result.to(reference.dtype) - reference).norm() / reference.norm())
@@ -99,10 +103,10 @@ def _rounded(reference: torch.Tensor, *tensors: torch.Tensor) -> torch.Tensor:
 def _check(case: Case, tensors: Tensors) -> float:
     """Returns our relative error, which may be at most twice that of any peer."""
     reference = case.reference(*tensors)
-    ours = relative_error(case.launch_ours, tensors, reference)
+    ours = relative_error(case.launch_ours, tensors, reference, case.reads_result)
     rounded: Launch = functools.partial(_rounded, reference)
     for name, launch in (case.peers or {"the rounded reference": rounded}).items():
-        theirs = relative_error(launch, tensors, reference)
+        theirs = relative_error(launch, tensors, reference, case.reads_result)
         if not ours <= 2 * theirs:
             raise CaseError(f"our error is {ours:.2e}, and that of {name} is {theirs:.2e}")
     return ours
@@ -168,6 +172,17 @@ def print_heading(rate: str) -> None:
         f"{'suite':14} {'case':27} {'ours us':>10} {rate:>7}  "
         f"{'peer':7} {'peer us':>10} {rate:>7} {'speed':>6} {'error':>8}"
     )
+
+
+def print_means(rows: Sequence[dict[str, object]]) -> None:
+    """Of one suite, for each peer."""
+    speeds: dict[object, list[float]] = {}
+    for row in rows:
+        speed = cast("float", row["peer_us"]) / cast("float", row["ours_us"])
+        speeds.setdefault(row["peer"], []).append(speed)
+    for peer, own in speeds.items():
+        mean = statistics.geometric_mean(own)
+        print(f"against {peer}: geometric mean {mean:.3f}, least {min(own):.3f}\n", flush=True)
 
 
 def _report(

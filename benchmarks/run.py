@@ -18,7 +18,10 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path += [str(ROOT / "python"), str(ROOT / "build" / "python")]
 
 # Each is a module beside this file; see measure.Suite.
-SUITES = ["gemm", "gemm-fp8", "scaled-decode", "scaled-prefill", "memory", "launch", "compile"]
+SUITES = [
+    *("gemm", "gemm-random", "gemm-skinny", "gemm-fused", "gemm-grouped", "gemm-fp8"),
+    *("scaled-decode", "scaled-prefill", "attention", "memory", "launch", "compile"),
+]
 
 
 def setting(text: str) -> tuple[str, list[int]]:
@@ -114,6 +117,7 @@ def main() -> int:
             # After each case, so that a run that is cut short leaves its rows.
             if options.json:
                 options.json.write_text(json.dumps(rows, indent=2) + "\n")
+        measure.print_means([row for row in rows if row["suite"] == name])
     return 1 if failures else 0
 
 

@@ -61,9 +61,12 @@ int64_t tile_gpu::getWorkspaceOffset(tile::WorkspaceOp workspace) {
   return sumWorkspaces(getKernel(workspace), workspace);
 }
 
-target::tma::Boxes tile_gpu::getBoxes(BufferType buffer) {
-  if (std::optional<target::tma::Boxes> boxes = target::tma::Boxes::cover(
-          buffer.getLayout(), buffer.getElementBits()))
+target::tma::Boxes tile_gpu::getBoxes(Operation *copy) {
+  auto buffer = cast<BufferType>(copy->getOperands().back().getType());
+  auto load = dyn_cast<TmaLoadOp>(copy);
+  if (std::optional<target::tma::Boxes> boxes =
+          target::tma::Boxes::cover(buffer.getLayout(), buffer.getElementBits(),
+                                    load && load.getMulticast() ? 2 : 1))
     return *boxes;
   llvm_unreachable("the verifier refuses buffers that no boxes fill");
 }
@@ -73,7 +76,7 @@ TensorMap TensorMap::of(Operation *copy) {
   auto store = dyn_cast<TmaStoreOp>(copy);
   TypedValue<tile::ViewType> view = load ? load.getView() : store.getView();
   BufferType buffer = (load ? load.getBuffer() : store.getStaging()).getType();
-  target::tma::Boxes boxes = getBoxes(buffer);
+  target::tma::Boxes boxes = getBoxes(copy);
 
   int leading = static_cast<int>(view.getType().getRank()) - 2;
   int inner = boxes.contiguousAxis;

@@ -122,6 +122,8 @@ unsigned compiler::getLine(Operation *op) {
 
 static std::optional<MadeView> describeView(tile::MakeViewOp made,
                                             HostExprBuilder &exprs) {
+  if (made.getBase().getDefiningOp())
+    return std::nullopt;
   bool isKnown = true;
   auto build = [&](Value value) {
     std::optional<HostExpr> expr = value ? exprs.build(value) : HostExpr(0);
@@ -191,9 +193,10 @@ LogicalResult compiler::describeLaunch(tile::KernelOp kernel,
   record.target = getTarget(kernel).name;
   record.threadsPerBlock = getNumWarps(kernel) * layout::lanesPerWarp;
   record.sharedBytes = getSharedBytes(kernel);
-  record.clusterSize = Schedule::of(kernel).cluster.value_or(1);
+  record.clusterSize = getClusterSize(kernel);
   record.workspaceBytes = getWorkspaceBytes(kernel);
-  record.blocksPerMultiprocessor = Schedule::of(kernel).persistent.value_or(0);
+  record.blocksPerMultiprocessor =
+      Schedule::of(kernel).persistent.value_or(0) * getTarget(kernel).occupancy;
   HostExprBuilder exprs;
   for (const TensorMap &map : getTensorMaps(kernel)) {
     std::optional<MadeView> view = describeView(map.view, exprs);

@@ -80,13 +80,15 @@ static Table explainRoles(tile::KernelOp kernel) {
   int64_t used = 0, all = getNumWarps(kernel);
   for (RoleOp role : kernel.getOps<RoleOp>()) {
     table.push_back({role.getName().str(),
-                     describeWarps(role.getFirstWarp(), role.getWarps())});
+                     describeWarps(role.getFirstWarp(), role.getAllWarps())});
+    if (role.getTeams() > 1)
+      table.back().push_back(concat("in ", role.getTeams(), " teams"));
     if (std::optional<int64_t> registers = role.getRegisters())
       table.back().push_back(
           concat("trades to ", *registers, " registers for each thread"));
     if (role.getLeader())
       table.back().emplace_back("in the first block of a cluster");
-    used += role.getWarps();
+    used += role.getAllWarps();
   }
   if (used < all)
     table.push_back(
@@ -166,7 +168,8 @@ static Table explainAccesses(tile::KernelOp kernel) {
         })
         .Case([&](TmaLoadOp load) {
           add(op, "load", load.getBuffer().getType(),
-              "to shared memory, by TMA");
+              concat("to shared memory, by TMA",
+                     load.getMulticast() ? " multicast" : ""));
         })
         .Case([&](TmaStoreOp store) {
           add(op, "store", store.getValue().getType(),

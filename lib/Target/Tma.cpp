@@ -9,7 +9,7 @@ using namespace tilejit::layout;
 namespace tilejit::target::tma {
 
 std::optional<Boxes> Boxes::cover(const SharedLayout &layout,
-                                  int64_t elementBits) {
+                                  int64_t elementBits, int64_t parts) {
   std::optional<Panels> panels = layout.getPanels(elementBits);
   if (!panels || panels->rowElements > maxBoxExtent)
     return std::nullopt;
@@ -21,7 +21,7 @@ std::optional<Boxes> Boxes::cover(const SharedLayout &layout,
   int64_t alignment = std::max(sharedAlignment, layout.getAlignment());
   auto tilesBuffer = [&](int64_t rows) {
     bool isOnlyBox = rows == panels->numRows && panels->numPanels == 1;
-    return panels->numRows % rows == 0 &&
+    return panels->numRows % (rows * parts) == 0 &&
            (isOnlyBox || rows * rowBytes % alignment == 0);
   };
   int64_t rows = std::min(panels->numRows, maxBoxExtent);

@@ -21,8 +21,9 @@ int64_t getWorkspaceBytes(tile::KernelOp kernel);
 /// Where `workspace` starts in that memory: a multiple of 256 bytes.
 int64_t getWorkspaceOffset(tile::WorkspaceOp workspace);
 
-/// The boxes that fill the buffer of a valid tensor copy.
-target::tma::Boxes getBoxes(BufferType buffer);
+/// The boxes that fill the buffer of a `tile_gpu.tma_load` or
+/// `tile_gpu.tma_store`. For a multicast, they alternate between the blocks.
+target::tma::Boxes getBoxes(Operation *copy);
 
 /// A tensor map that the launch builds. Its axes are innermost first.
 struct TensorMap {

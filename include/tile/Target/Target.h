@@ -45,10 +45,17 @@ enum Feature : uint32_t {
   TensorIntegerMma = 1U << 12,
   /// A running block can claim one that has not started.
   LaunchControl = 1U << 13,
+  /// A kernel can start before the one ahead of it in its stream has ended.
+  DependentLaunch = 1U << 20,
+  /// Blocks of a cluster gain from sharing loads, and from adding up their
+  /// sums.
+  ClusterSharing = 1U << 14,
 };
 
 struct Target {
   bool has(Feature feature) const { return (features & feature) == feature; }
+  /// Of one block, with 32 registers or more for each thread.
+  int64_t getMaxWarps() const { return occupancy <= 2 ? 32 : 16; }
 
   /// The name that PTX and LLVM use.
   std::string_view name;
@@ -56,12 +63,16 @@ struct Target {
   int computeCapability;
   int64_t sharedBytesPerBlock;
   uint32_t features;
+  /// The blocks that share a multiprocessor's registers and shared memory.
+  int64_t occupancy = 1;
 };
 
 // Limits that all targets share.
 inline constexpr int64_t warpsPerWarpgroup = 4;
 inline constexpr int64_t maxWarpsPerBlock = 32;
-inline constexpr int64_t registersPerBlock = 65536;
+inline constexpr int64_t maxOccupancy = 4;
+inline constexpr int64_t maxClusterSize = 8;
+inline constexpr int64_t registersPerMultiprocessor = 65536;
 inline constexpr int64_t maxRegistersPerThread = 255;
 inline constexpr int64_t minTradedRegisters = 24;
 inline constexpr int64_t registerGranule = 8;
@@ -86,15 +97,16 @@ const Target &getDefaultTarget();
 /// Finds a target by a name such as `sm_90a`, `sm_90`, `SM90` or `90a`.
 const Target *findTarget(std::string_view name);
 
-/// `target`, which is one of `getTargets`, with only the shared memory that PTX
+/// `target`, which is one of `getTargets`, as each of `occupancy` blocks on a
+/// multiprocessor sees it. `isStatic` leaves only the shared memory that PTX
 /// can declare.
-const Target &withStaticSharedMemory(const Target &target);
+const Target &getShare(const Target &target, int64_t occupancy, bool isStatic);
 
 /// The message for a name that `findTarget` does not know.
 std::string describeUnknownTarget(std::string_view name);
 
 /// The registers that each thread of a block of `numWarps` warps starts with.
-int64_t getRegistersAtLaunch(int64_t numWarps);
+int64_t getRegistersAtLaunch(int64_t numWarps, int64_t occupancy = 1);
 
 } // namespace tilejit::target
 

@@ -19,9 +19,10 @@ inline constexpr int64_t maxCoordinate = (int64_t{1} << 31) - 1024;
 
 /// The equal boxes that together fill a buffer.
 struct Boxes {
-  /// The boxes for `layout`, if the copy engine can produce that layout.
+  /// The boxes for `layout`, if the copy engine can produce that layout. Each
+  /// run of `parts` boxes lies in one panel.
   static std::optional<Boxes> cover(const layout::SharedLayout &layout,
-                                    int64_t elementBits);
+                                    int64_t elementBits, int64_t parts = 1);
 
   int contiguousAxis;
   /// One box's extents, by the buffer's axes.

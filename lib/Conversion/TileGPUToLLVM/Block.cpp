@@ -1,5 +1,6 @@
 //===- Block.cpp - The kernel, its grid and its roles ---------------------===//
 
+#include "Cooperation.h"
 #include "Instructions.h"
 #include "Lowering.h"
 #include "MmaInstructions.h"
@@ -15,10 +16,15 @@ static Values asIndex(Emitter &emit, Value value) {
 void tile_gpu::syncRole(Operation *op, Emitter &emit) {
   auto role = op->getParentOfType<RoleOp>();
   auto roles = role->getBlock()->getOps<RoleOp>();
-  // Barrier 0 is the whole block's.
-  ptx::syncThreads(emit,
-                   1 + std::distance(roles.begin(), llvm::find(roles, role)),
-                   role.getWarps() * layout::lanesPerWarp);
+  // Barrier 0 is the whole block's, and the last one a second team's.
+  Value barrier =
+      emit.i32(1 + std::distance(roles.begin(), llvm::find(roles, role)));
+  if (role.getTeams() > 1)
+    barrier = emit.select(emit.less(ptx::getThreadIndex(emit),
+                                    (role.getFirstWarp() + role.getWarps()) *
+                                        layout::lanesPerWarp),
+                          barrier, emit.i32(target::numNamedBarriers - 1));
+  ptx::syncThreads(emit, barrier, role.getWarps() * layout::lanesPerWarp);
 }
 
 static Values lowerMakeView(tile::MakeViewOp op,
@@ -47,26 +53,44 @@ static Values lowerWorkspace(tile::WorkspaceOp op, Operands<tile::WorkspaceOp>,
   return {};
 }
 
+static Value countClusters(Operation *op, Emitter &emit) {
+  return emit.div(ptx::getBlockCount(emit), getClusterSize(op));
+}
+
 static Values lowerPhysicalId(PhysicalIdOp op, Operands<PhysicalIdOp>,
-                              Emitter &emit, Prologue &) {
+                              Emitter &emit, Prologue &prologue) {
   auto axis = op->getAttrOfType<IntegerAttr>(gridAxisAttrName);
   Value index =
       ptx::getBlockIndex(emit, axis ? axis.getValue().getLimitedValue() : 0);
-  return asIndex(emit, emit.div(index, isPaired(op) ? 2 : 1));
+  Value cluster = emit.div(index, getClusterSize(op));
+  Value team = getTeam(op, emit, prologue);
+  return asIndex(emit,
+                 emit.add(cluster, emit.mul(team, countClusters(op, emit))));
+}
+
+static Values lowerPhysicalCount(PhysicalCountOp op, Operands<PhysicalCountOp>,
+                                 Emitter &emit, Prologue &) {
+  auto role = op->getParentOfType<RoleOp>();
+  return asIndex(emit,
+                 emit.mul(countClusters(op, emit), role ? role.getTeams() : 1));
 }
 
 void tile_gpu::addBlockLowerings(Lowerings &lowerings) {
   lowerings.add<tile::MakeViewOp>(lowerMakeView);
+  lowerings.add<tile::IntToPtrOp>(
+      [](auto op, auto operands, Emitter &emit, Prologue &prologue) {
+        prologue.setView(op, {emit.toI64(operands.getAddress()[0]), {}, {}});
+        return Values();
+      });
   lowerings.add<tile::WorkspaceOp>(lowerWorkspace);
   lowerings.add<BarrierOp>([](auto op, auto, Emitter &emit, Prologue &) {
     syncRole(op, emit);
     return Values();
   });
   lowerings.add<PhysicalIdOp>(lowerPhysicalId);
-  lowerings.add<PhysicalCountOp>([](auto op, auto, Emitter &emit, Prologue &) {
-    return asIndex(emit,
-                   emit.div(ptx::getBlockCount(emit), isPaired(op) ? 2 : 1));
-  });
+  lowerings.add<PhysicalCountOp>(lowerPhysicalCount);
+  addTeamLowerings(lowerings);
+  addClusterSumLowering(lowerings);
   lowerings.add<ClusterRankOp>([](auto, auto, Emitter &emit, Prologue &) {
     return asIndex(emit, ptx::getClusterRank(emit));
   });
@@ -85,22 +109,28 @@ void tile_gpu::addBlockLowerings(Lowerings &lowerings) {
       [](auto, auto, Emitter &, Prologue &) { return Values(); });
 }
 
+static bool signalsAcrossBlocks(tile::KernelOp kernel) {
+  return isPaired(kernel) || Schedule::of(kernel).multicast > 0;
+}
+
 /// Waits for all threads of the block, or of its cluster.
 static void syncAll(tile::KernelOp kernel, const Prologue &prologue,
                     Emitter &emit) {
   if (prologue.numColumns != 0)
     ptx::fenceTensorWork(emit, /*isAfterSync=*/false);
-  if (isPaired(kernel))
-    ptx::syncCluster(emit);
+  if (signalsAcrossBlocks(kernel))
+    ptx::syncCluster(emit, /*ordersAccesses=*/isPaired(kernel));
   else
-    ptx::syncThreads(emit, 0, getNumWarps(kernel) * layout::lanesPerWarp);
+    ptx::syncThreads(emit, emit.i32(0),
+                     getNumWarps(kernel) * layout::lanesPerWarp);
   if (prologue.numColumns != 0)
     ptx::fenceTensorWork(emit, /*isAfterSync=*/true);
 }
 
 void tile_gpu::startBlock(tile::KernelOp kernel, Prologue &prologue) {
   auto reserves = kernel.getOps<TmemReserveOp>();
-  if (kernel.getOps<ChannelOp>().empty() && reserves.empty())
+  if (kernel.getOps<ChannelOp>().empty() && reserves.empty() &&
+      !containsOp<TakeOverOp>(kernel))
     return;
   // Allocations need the address of tensor memory, so they come after this.
   Operation *first = &*llvm::find_if(kernel.getBodyRegion().front(),
@@ -112,7 +142,9 @@ void tile_gpu::startBlock(tile::KernelOp kernel, Prologue &prologue) {
       ptx::prefetchTensorMap(emit, map);
     for (ChannelOp channel : kernel.getOps<ChannelOp>())
       initializeChannel(channel, emit, prologue);
-    if (!prologue.tensorMaps.empty() ||
+    kernel.walk(
+        [&](TakeOverOp take) { initializeBaton(take, emit, prologue); });
+    if (!prologue.tensorMaps.empty() || signalsAcrossBlocks(kernel) ||
         getTarget(kernel).has(target::LaunchControl))
       ptx::fenceBarrierInit(emit);
   });
@@ -138,7 +170,7 @@ void tile_gpu::startBlock(tile::KernelOp kernel, Prologue &prologue) {
 /// A block must outlast all use of its tensor memory, and its partner's
 /// arrivals.
 static void endBlock(tile::KernelOp kernel, const Prologue &prologue) {
-  if (prologue.numColumns == 0 && !isPaired(kernel))
+  if (prologue.numColumns == 0 && !signalsAcrossBlocks(kernel))
     return;
   auto builder = OpBuilder::atBlockEnd(&kernel.getBodyRegion().front());
   Emitter emit(builder, kernel);
@@ -151,9 +183,10 @@ static void endBlock(tile::KernelOp kernel, const Prologue &prologue) {
 }
 
 /// The registers that a thread starts with if its block trades them.
-static int64_t getInitialRegisters(int64_t numWarps) {
-  return target::getRegistersAtLaunch(numWarps) / target::registerGranule *
-         target::registerGranule;
+static int64_t getInitialRegisters(int64_t numWarps,
+                                   const target::Target &target) {
+  return target::getRegistersAtLaunch(numWarps, target.occupancy) /
+         target::registerGranule * target::registerGranule;
 }
 
 /// Moves the body of `role` to `emit`, for the warps and blocks that run it.
@@ -189,7 +222,7 @@ static void branchToRoles(ArrayRef<RoleOp> roles, bool hasTraded,
     return role == first || (registers && role.getRegisters() == registers);
   });
   RoleOp last = arm.back();
-  int64_t end = last.getFirstWarp() + last.getWarps();
+  int64_t end = last.getFirstWarp() + last.getAllWarps();
   Value isMember = emit.less(prologue.warpInBlock, end);
   if (arm.size() != roles.size()) {
     auto branch = emit.create<scf::IfOp>(isMember, /*withElseRegion=*/true);
@@ -199,7 +232,7 @@ static void branchToRoles(ArrayRef<RoleOp> roles, bool hasTraded,
   }
   if (registers)
     ptx::setRegisters(emit, *registers,
-                      *registers >= getInitialRegisters(numWarps));
+                      *registers >= getInitialRegisters(numWarps, emit.target));
   if (arm.size() > 1)
     return branchToRoles(arm, /*hasTraded=*/true, numWarps, builder, prologue);
   bool hasIdleWarps = roles.size() == 1 && end < numWarps;
@@ -208,6 +241,7 @@ static void branchToRoles(ArrayRef<RoleOp> roles, bool hasTraded,
 
 void tile_gpu::finishKernel(tile::KernelOp kernel, Prologue &prologue) {
   int64_t numWarps = getNumWarps(kernel);
+  const target::Target &target = getTarget(kernel);
   bool tradesRegisters =
       (*kernel.getOps<RoleOp>().begin()).getRegisters().has_value();
   SmallVector<RoleOp> roles(kernel.getOps<RoleOp>());
@@ -231,13 +265,13 @@ void tile_gpu::finishKernel(tile::KernelOp kernel, Prologue &prologue) {
   function->setAttr("nvvm.reqntid",
                     builder.getDenseI32ArrayAttr(
                         static_cast<int32_t>(numWarps * layout::lanesPerWarp)));
-  if (isPaired(kernel))
+  if (auto size = static_cast<int32_t>(getClusterSize(kernel)); size > 1)
     function->setAttr("nvvm.cluster_dim",
-                      builder.getDenseI32ArrayAttr({2, 1, 1}));
-  if (tradesRegisters)
+                      builder.getDenseI32ArrayAttr({size, 1, 1}));
+  if (tradesRegisters || target.occupancy > 1)
     function->setAttr("nvvm.maxnreg",
-                      builder.getI32IntegerAttr(
-                          static_cast<int32_t>(getInitialRegisters(numWarps))));
+                      builder.getI32IntegerAttr(static_cast<int32_t>(
+                          getInitialRegisters(numWarps, target))));
   builder.setInsertionPointToEnd(&body);
   LLVM::ReturnOp::create(builder, kernel.getLoc(), ValueRange());
   kernel.erase();

@@ -1,6 +1,7 @@
 tilejit_library(TileGPUToLLVM
   Block.cpp
   Channels.cpp
+  ClusterSum.cpp
   Combine.cpp
   Emitter.cpp
   Fragment.cpp
@@ -16,9 +17,11 @@ tilejit_library(TileGPUToLLVM
   Prologue.cpp
   Registers.cpp
   SharedMemory.cpp
+  Teams.cpp
   TensorMemory.cpp
   TileGPUToLLVM.cpp
   Tma.cpp
+  Turns.cpp
   WarpMma.cpp
   Wgmma.cpp
   LINK MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM

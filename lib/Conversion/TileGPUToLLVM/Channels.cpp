@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Cooperation.h"
 #include "Instructions.h"
 #include "Lowering.h"
 #include "MmaInstructions.h"
@@ -101,6 +102,12 @@ static std::pair<Value, Value> takeSlot(ChannelOp channel, Counter next,
 static void arriveForWarp(Operation *signal, Value barrier, Value expectedBytes,
                           Value predicate, Emitter &emit, Prologue &prologue) {
   ptx::syncWarp(emit);
+  if (isa<ReleaseOp>(signal) &&
+      isMulticast(
+          cast<ReleaseOp>(signal).getChannel().getDefiningOp<ChannelOp>()))
+    return ptx::arriveAfterReads(
+        emit, ptx::mapToBlock(emit, barrier, emit.mask(prologue.lane, 1)),
+        emit.both(emit.less(prologue.lane, 2), predicate));
   predicate = emit.both(ptx::elect(emit), predicate);
   Reach reach = getReach(signal, prologue);
   if (prologue.channelRoles.at(signal->getOperand(0).getDefiningOp())
@@ -111,7 +118,8 @@ static void arriveForWarp(Operation *signal, Value barrier, Value expectedBytes,
     return ptx::arrive(emit, barrier, expectedBytes, /*acrossBlocks=*/false,
                        predicate);
   for (int64_t rank = 0; rank < (reach == Reach::Leader ? 1 : 2); ++rank)
-    ptx::arrive(emit, ptx::mapToBlock(emit, barrier, rank), expectedBytes,
+    ptx::arrive(emit, ptx::mapToBlock(emit, barrier, emit.i32(rank)),
+                expectedBytes,
                 /*acrossBlocks=*/true, predicate);
 }
 
@@ -217,6 +225,22 @@ static Values lowerRelease(ReleaseOp op, Operands<ReleaseOp>, Emitter &emit,
   arriveForWarp(op, getEmptyBarrier(channel, slot, emit, prologue),
                 /*expectedBytes=*/{}, releases, emit, prologue);
   return {};
+}
+
+Value tile_gpu::getConsumerPlace(ChannelOp channel, Emitter &emit,
+                                 Prologue &prologue) {
+  Value slot = read(emit, prologue.getCounter(emit, channel, NextFull));
+  Value parity = read(emit, prologue.getCounter(emit, channel, FullParity));
+  return emit.add(emit.mul(slot, 2), parity);
+}
+
+void tile_gpu::setConsumerPlace(ChannelOp channel, Value place, Emitter &emit,
+                                Prologue &prologue) {
+  Value slot = emit.div(place, 2);
+  write(emit, prologue.getCounter(emit, channel, NextFull), slot);
+  write(emit, prologue.getCounter(emit, channel, OldestHeldSlot), slot);
+  write(emit, prologue.getCounter(emit, channel, FullParity),
+        emit.mask(place, 1));
 }
 
 void tile_gpu::addChannelLowerings(Lowerings &lowerings) {

@@ -2,6 +2,7 @@
 
 #include "Fragment.h"
 #include "Instructions.h"
+#include "tile/Analysis/FactAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -189,12 +190,57 @@ static void lowerAsyncCopy(CopyOp op, Operands<CopyOp> operands, Emitter &emit,
   }
 }
 
+/// Each thread copies the runs whose indices it holds.
+static void lowerGatheringCopy(CopyOp op, Operands<CopyOp> operands,
+                               Emitter &emit, Prologue &prologue) {
+  prologue.copyingRoles.insert(op->getParentOfType<RoleOp>());
+  BufferType buffer = op.getBuffer().getType();
+  int axis = buffer.getLayout().getDigits()[0].axis;
+  int64_t width = op.getVector();
+  int64_t elementBytes = buffer.getElementBits() / 8;
+  Fragment runs(getTileType(op.getRuns()[0].getType()), op, emit, prologue);
+  Position position = runs.getThreadPosition(emit, runs.layout.getLanes());
+  Value isOwner = runs.isOwner(emit);
+  // The same threads and registers, by the first element of each run.
+  auto stretch = [&](layout::Digits digits) {
+    for (layout::Digit &digit : digits)
+      digit.step *= digit.axis == axis ? width : 1;
+    return digits;
+  };
+  layout::Digits registers = stretch(runs.layout.getRegisters());
+  registers.insert(registers.begin(), {width, axis, 1});
+  Fragment elements({registers, stretch(runs.layout.getLanes()),
+                     stretch(runs.layout.getWarps())},
+                    buffer.getShape(), op, emit, prologue);
+
+  const ViewParts &view = prologue.getView(op.getView());
+  std::optional<int> unitAxis = tile::getUnitStrideAxis(op.getView());
+  for (auto [reg, address] : llvm::enumerate(getSharedAddresses(
+           emit, elements, width, buffer, operands.getBuffer()[0]))) {
+    Value offset = emit.i64(0);
+    Value reads;
+    for (auto [viewAxis, indices] : llvm::enumerate(operands.getRuns())) {
+      int64_t unit = unitAxis == static_cast<int>(viewAxis) ? width : 1;
+      Value index = emit.toSignedI64(emit.freeze(indices[reg]));
+      reads = emit.both(
+          reads, emit.less(index, emit.div(view.extents[viewAxis], unit)));
+      offset = emit.add(
+          offset, emit.mul(emit.mul(index, unit), view.strides[viewAxis]));
+    }
+    ptx::copyAsync(
+        emit, address, emit.add(view.base, emit.mul(offset, elementBytes)),
+        width * elementBytes, reads,
+        emit.both(isOwner, runs.isInside(emit, position, runs.registers[reg])));
+  }
+}
+
 /// A loop in which each thread fills a few 16-byte chunks per trip, so that the
 /// registers that it needs do not grow with the tile.
 static Values lowerCopy(CopyOp op, Operands<CopyOp> operands, Emitter &emit,
                         Prologue &prologue) {
   if (op.getAsync()) {
-    lowerAsyncCopy(op, operands, emit, prologue);
+    (op.getRuns().empty() ? lowerAsyncCopy
+                          : lowerGatheringCopy)(op, operands, emit, prologue);
     return {};
   }
   constexpr int64_t loadsInFlight = 16;

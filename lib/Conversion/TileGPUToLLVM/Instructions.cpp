@@ -80,8 +80,8 @@ void ptx::syncWarp(Emitter &emit) {
   emit.create<NVVM::SyncWarpOp>(emit.i32(-1));
 }
 
-void ptx::syncThreads(Emitter &emit, int64_t barrier, int64_t numThreads) {
-  auto op = emit.create<NVVM::BarrierOp>(emit.i32(barrier));
+void ptx::syncThreads(Emitter &emit, Value barrier, int64_t numThreads) {
+  auto op = emit.create<NVVM::BarrierOp>(barrier);
   OpBuilder::InsertionGuard guard(emit.builder);
   emit.builder.setInsertionPoint(op);
   op.getNumberOfThreadsMutable().assign(emit.i32(numThreads));
@@ -102,15 +102,24 @@ Value ptx::getClusterRank(Emitter &emit) {
   return emit.create<NVVM::ClusterId>(emit.builder.getI32Type());
 }
 
-void ptx::syncCluster(Emitter &emit) {
-  emit.create<NVVM::ClusterArriveOp>(/*aligned=*/nullptr);
+void ptx::syncCluster(Emitter &emit, bool ordersAccesses) {
+  if (ordersAccesses)
+    emit.create<NVVM::ClusterArriveOp>(/*aligned=*/nullptr);
+  else
+    emit.create<NVVM::ClusterArriveRelaxedOp>(/*aligned=*/nullptr);
   emit.create<NVVM::ClusterWaitOp>(/*aligned=*/nullptr);
 }
 
-Value ptx::mapToBlock(Emitter &emit, Value address, int64_t rank) {
-  return userText(
-      emit, "mapa.shared::cluster.u32 $0, $1, " + std::to_string(rank) + ";",
-      address, address.getType())[0];
+Value ptx::mapToBlock(Emitter &emit, Value address, Value rank) {
+  return userText(emit, "mapa.shared::cluster.u32 $0, $1, $2;", {address, rank},
+                  address.getType())[0];
+}
+
+SmallVector<Value> ptx::loadFromBlock(Emitter &emit, Value address, Type type) {
+  InlinePTX ptx(emit, SmallVector<Value>(4, emit.zero(type)),
+                /*readsUpdated=*/false);
+  return ptx.finish(formatv("ld.shared::cluster.v4.b32 {0}, [{1}];",
+                            ptx.getUpdated(), ptx(address)));
 }
 
 void ptx::claim(Emitter &emit, Value answer, Value barrier, bool toAllBlocks,
@@ -218,9 +227,10 @@ void ptx::fenceProxy(Emitter &emit) {
 //===----------------------------------------------------------------------===//
 
 /// Such as "atom.acquire.gpu.global".
-static std::string spellAtomic(ptx::AtomicForm form) {
+static std::string spellAtomic(ptx::AtomicForm form, StringRef name = "atom") {
   constexpr std::array scopes = {"cta", "gpu", "sys"};
-  return formatv("atom.{0}.{1}.global", tile::stringifyMemoryOrder(form.order),
+  return formatv("{0}.{1}.{2}.global", name,
+                 tile::stringifyMemoryOrder(form.order),
                  scopes[static_cast<size_t>(form.scope)]);
 }
 
@@ -236,8 +246,28 @@ static std::string spellOperation(tile::AtomicKind kind, Type type) {
          std::to_string(getStorageBits(type));
 }
 
+/// An ordered load or store. It gives `value` unless it loads another.
+static Value moveOrdered(Emitter &emit, AtomicForm form, bool isLoad,
+                         Value address, Value value, Value predicate) {
+  Value stored = emit.toStorage(value);
+  int64_t bits = getStorageBits(stored.getType());
+  InlinePTX ptx(emit,
+                bits < 32 ? emit.pack(stored) : SmallVector<Value>{stored});
+  SmallVector<Value> words = ptx.finish(
+      formatv(isLoad ? "{0}.b{1} $0, [{2}];" : "{0}.b{1} [{2}], $0;",
+              spellAtomic(form, isLoad ? "ld" : "st"), bits, ptx(address)),
+      predicate);
+  if (!isLoad)
+    return value;
+  stored = bits < 32 ? emit.unpack(words, stored.getType(), 1)[0] : words[0];
+  return emit.fromStorage(stored, value.getType());
+}
+
 Value ptx::atomic(Emitter &emit, AtomicForm form, tile::AtomicKind kind,
                   Value address, Value value, Value predicate) {
+  if (kind == tile::AtomicKind::Load || kind == tile::AtomicKind::Store)
+    return moveOrdered(emit, form, kind == tile::AtomicKind::Load, address,
+                       value, predicate);
   Type type = value.getType();
   InlinePTX ptx(emit, emit.zero(type));
   std::string place = ptx(address);
@@ -375,6 +405,12 @@ void ptx::arrive(Emitter &emit, Value barrier, Value expectedBytes,
              predicate);
 }
 
+void ptx::arriveAfterReads(Emitter &emit, Value barrier, Value predicate) {
+  InlinePTX ptx(emit);
+  ptx.finish("mbarrier.arrive.shared::cluster.b64 _, [" + ptx(barrier) + "];",
+             predicate);
+}
+
 //===----------------------------------------------------------------------===//
 // The tensor copy engine
 //===----------------------------------------------------------------------===//
@@ -390,16 +426,23 @@ static std::string spellBox(InlinePTX &ptx, Value map, ValueRange coordinates) {
 }
 
 void ptx::loadBox(Emitter &emit, Value map, ValueRange coordinates,
-                  Value address, Value barrier, bool acrossBlocks,
+                  Value address, Value barrier, Delivery delivery,
                   Value predicate) {
   InlinePTX ptx(emit);
   std::string destination = ptx(address);
   std::string box = spellBox(ptx, map, coordinates);
+  std::string operands =
+      formatv("[{0}], {1}, [{2}]", destination, box, ptx(barrier));
+  StringRef suffix = delivery == Delivery::CountedInPair ? ".cta_group::2" : "";
+  if (delivery == Delivery::Multicast) {
+    suffix = ".multicast::cluster";
+    operands += ", " + ptx(emit.constant(emit.builder.getI16Type(), 0b11));
+  }
   ptx.finish(formatv("cp.async.bulk.tensor.{0}d.shared::{1}.global"
-                     ".mbarrier::complete_tx::bytes{2} [{3}], {4}, [{5}];",
-                     coordinates.size(), acrossBlocks ? "cluster" : "cta",
-                     acrossBlocks ? ".cta_group::2" : "", destination, box,
-                     ptx(barrier)),
+                     ".mbarrier::complete_tx::bytes{2} {3};",
+                     coordinates.size(),
+                     delivery == Delivery::Own ? "cta" : "cluster", suffix,
+                     operands),
              predicate);
 }
 
@@ -415,6 +458,10 @@ void ptx::storeBox(Emitter &emit, Value map, ValueRange coordinates,
 
 void ptx::commitStores(Emitter &emit) {
   emit.create<NVVM::CpAsyncBulkCommitGroupOp>();
+}
+
+void ptx::waitStoresWritten(Emitter &emit) {
+  emit.create<NVVM::CpAsyncBulkWaitGroupOp>(0, /*read=*/nullptr);
 }
 
 void ptx::waitStoresRead(Emitter &emit, int64_t keep) {

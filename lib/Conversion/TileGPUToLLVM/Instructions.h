@@ -27,16 +27,19 @@ Value exchangeLanes(Emitter &emit, Value value, int64_t bit);
 /// True in one lane of the warp, always the same one.
 Value elect(Emitter &emit);
 void syncWarp(Emitter &emit);
-void syncThreads(Emitter &emit, int64_t barrier, int64_t numThreads);
+void syncThreads(Emitter &emit, Value barrier, int64_t numThreads);
 void setRegisters(Emitter &emit, int64_t count, bool isIncrease);
 
 // Clusters.
 
 Value getClusterRank(Emitter &emit);
-/// A barrier of all threads of the cluster.
-void syncCluster(Emitter &emit);
+/// A barrier of all threads of the cluster that have not ended. Ordering their
+/// accesses too means waiting for those in flight.
+void syncCluster(Emitter &emit, bool ordersAccesses = true);
 /// Where the block of `rank` has the shared `address`.
-Value mapToBlock(Emitter &emit, Value address, int64_t rank);
+Value mapToBlock(Emitter &emit, Value address, Value rank);
+/// Loads four words of `type` from an address that `mapToBlock` gave.
+SmallVector<Value> loadFromBlock(Emitter &emit, Value address, Type type);
 
 // Launch control.
 
@@ -98,18 +101,28 @@ void waitBarrier(Emitter &emit, Value barrier, Value parity, bool acrossBlocks);
 /// `expectedBytes` may be null. `acrossBlocks` takes a barrier of any block.
 void arrive(Emitter &emit, Value barrier, Value expectedBytes,
             bool acrossBlocks, Value predicate);
+/// Tells any block that this warp is done reading, which needs no fence.
+void arriveAfterReads(Emitter &emit, Value barrier, Value predicate);
 
 // The tensor copy engine.
 
 void prefetchTensorMap(Emitter &emit, Value map);
-/// With `acrossBlocks`, the barrier may be in either block of a pair.
+enum class Delivery : uint8_t {
+  Own,
+  /// The barrier may be in either block of a pair.
+  CountedInPair,
+  /// Both blocks get the box, and count it, at the same addresses.
+  Multicast
+};
 void loadBox(Emitter &emit, Value map, ValueRange coordinates, Value address,
-             Value barrier, bool acrossBlocks, Value predicate);
+             Value barrier, Delivery delivery, Value predicate);
 void storeBox(Emitter &emit, Value map, ValueRange coordinates, Value address,
               Value predicate);
 void commitStores(Emitter &emit);
 /// Waits until all but the newest `keep` groups have read their buffers.
 void waitStoresRead(Emitter &emit, int64_t keep);
+/// Waits until all of the thread's stores have reached global memory.
+void waitStoresWritten(Emitter &emit);
 
 } // namespace mlir::tile_gpu::ptx
 

@@ -3,6 +3,7 @@
 #include "Fragment.h"
 #include "Instructions.h"
 
+#include "tile/Analysis/TensorCopies.h"
 #include <map>
 
 using namespace mlir;
@@ -45,21 +46,33 @@ static Values lowerTmaLoad(TmaLoadOp op, Operands<TmaLoadOp> operands,
   Value barrier =
       getFullBarrier(acquire.getChannel().getDefiningOp<ChannelOp>(),
                      acquire.getSlot(), emit, prologue);
-  bool isForLeader = getReach(acquire, prologue) == Reach::Leader;
-  if (isForLeader)
-    barrier = ptx::mapToBlock(emit, barrier, 0);
+  auto delivery =
+      op.getMulticast() ? ptx::Delivery::Multicast : ptx::Delivery::Own;
+  if (getReach(acquire, prologue) == Reach::Leader) {
+    delivery = ptx::Delivery::CountedInPair;
+    barrier = ptx::mapToBlock(emit, barrier, emit.i32(0));
+  }
   Value issues = ptx::elect(emit);
   if (op->getParentOfType<RoleOp>().getWarps() > 1)
     issues = emit.both(issues, emit.equal(prologue.getWarp(emit, op), 0));
 
-  for (const Coord &origin : getBoxes(buffer).origins) {
-    Value address = emit.add(
-        operands.getBuffer()[0],
-        buffer.getLayout().getLinearOffset(origin, buffer.getElementBits()));
-    ptx::loadBox(emit, prologue.getTensorMap(map),
-                 getBoxIndices(emit, map, start, origin), address, barrier,
-                 isForLeader, issues);
+  std::vector<Coord> origins = getBoxes(op).origins;
+  auto getOffset = [&](const Coord &origin) {
+    return buffer.getLayout().getLinearOffset(origin, buffer.getElementBits());
+  };
+  Value base = operands.getBuffer()[0];
+  if (op.getMulticast()) {
+    // The second block takes the boxes that follow the first one's.
+    Value rank = ptx::getClusterRank(emit);
+    base = emit.add(base, emit.mul(rank, getOffset(origins[1])));
+    Value &row = start[map.axes[1]];
+    row = emit.add(row, emit.mul(rank, map.box[1]));
   }
+  for (size_t i = 0; i < origins.size(); i += op.getMulticast() ? 2 : 1)
+    ptx::loadBox(emit, prologue.getTensorMap(map),
+                 getBoxIndices(emit, map, start, origins[i]),
+                 emit.add(base, getOffset(origins[i])), barrier, delivery,
+                 issues);
   return {};
 }
 
@@ -87,15 +100,20 @@ static std::map<Coord, Chunk> cutIntoChunks(const Fragment &fragment,
 
 static Values lowerTmaStore(TmaStoreOp op, Operands<TmaStoreOp> operands,
                             Emitter &emit, Prologue &prologue) {
-  prologue.storingRoles.insert(op->getParentOfType<RoleOp>());
+  auto role = op->getParentOfType<RoleOp>();
+  prologue.storingRoles.insert(role);
+  if (op->hasAttr(rewritesAttrName))
+    ptx::waitStoresWritten(emit);
   AllocOp ring = getAlloc(op.getStaging());
   BufferType buffer = ring.getType();
   TensorMap map = TensorMap::of(op);
   Fragment fragment(op.getValue().getType(), op, emit, prologue);
-  int64_t numSlots = ring.getStages() / fragment.layout.getNumWarps();
+  int64_t numSlots = ring.getStages() / role.getAllWarps();
   int64_t stride = ring.getStride().value_or(0);
-  Value ownSlots = emit.add(operands.getStaging()[0],
-                            emit.mul(fragment.warp, numSlots * stride));
+  Value ownSlots =
+      emit.add(operands.getStaging()[0],
+               emit.mul(emit.add(prologue.warpInBlock, -role.getFirstWarp()),
+                        numSlots * stride));
 
   Position warpPosition = fragment.getThreadPosition(emit, {});
   Values start =

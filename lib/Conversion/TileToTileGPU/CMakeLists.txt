@@ -1,5 +1,6 @@
 tilejit_library(TileToTileGPU MLIR
   FormBlockLoop.cpp
+  GatherChannels.cpp
   InvariantLoads.cpp
   LegalizeScaleLayout.cpp
   LoadChannels.cpp
@@ -7,9 +8,13 @@ tilejit_library(TileToTileGPU MLIR
   PairBlocks.cpp
   PlanSchedule.cpp
   Product.cpp
+  Runs.cpp
   Scheduler.cpp
   SelectMma.cpp
+  Sharing.cpp
   Slice.cpp
   SpecializeWarps.cpp
+  SplitK.cpp
+  Teams.cpp
   TensorChannels.cpp
   LINK MLIRAsmParser MLIRTransforms TileAnalysis TileTransforms)

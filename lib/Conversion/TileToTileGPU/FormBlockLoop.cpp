@@ -66,6 +66,25 @@ static Triple getPhysicalIds(ImplicitLocOpBuilder &builder) {
   return ids;
 }
 
+/// Turns the `id` of a pair of neighbours into that of this block, of `count`.
+/// A neighbour that the grid lacks repeats the last block, but stores nothing.
+static Value chooseNeighbour(ImplicitLocOpBuilder &builder, Value id,
+                             Value count) {
+  Value first = arith::MulIOp::create(
+      builder, id, arith::ConstantIndexOp::create(builder, 2));
+  Value own =
+      arith::AddIOp::create(builder, first, ClusterRankOp::create(builder));
+  Value exists =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, own, count);
+  builder.getBlock()->walk([&](Operation *op) {
+    if (!isa<tile::StoreOp, tile::ScatterOp>(op))
+      return;
+    OpBuilder guard(op);
+    op->moveBefore(scf::IfOp::create(guard, op->getLoc(), exists).thenYield());
+  });
+  return arith::SelectOp::create(builder, exists, own, first);
+}
+
 /// Puts the operations of `block` from `begin` on into a loop over blocks.
 static void wrapInBlockLoop(Block &block, Block::iterator begin, Location loc,
                             const Schedule &schedule) {
@@ -73,6 +92,16 @@ static void wrapInBlockLoop(Block &block, Block::iterator begin, Location loc,
   Triple counts;
   for (auto [axis, count] : llvm::enumerate(counts))
     count = tile::BlockCountOp::create(builder, axis);
+  int64_t group = schedule.groupM.value_or(0);
+  int64_t pairedAxis = schedule.multicast.value_or(0) - 1;
+  Value unpaired;
+  if (pairedAxis >= 0) {
+    unpaired = counts[pairedAxis];
+    Value one = arith::ConstantIndexOp::create(builder, 1);
+    counts[pairedAxis] = arith::ShRUIOp::create(
+        builder, arith::AddIOp::create(builder, unpaired, one), one);
+    group = pairedAxis == 0 ? (group + 1) / 2 : group;
+  }
   Value first = PhysicalIdOp::create(builder);
   Value end, step;
   if (schedule.persistent == 0) {
@@ -93,10 +122,12 @@ static void wrapInBlockLoop(Block &block, Block::iterator begin, Location loc,
                                block.end());
 
   builder.setInsertionPointToStart(body);
-  Triple ids = hasForeignLauncher(loop)
-                   ? getPhysicalIds(builder)
-                   : getBlockIds(builder, loop.getInductionVar(), counts,
-                                 schedule.groupM.value_or(0));
+  Triple ids =
+      hasForeignLauncher(loop)
+          ? getPhysicalIds(builder)
+          : getBlockIds(builder, loop.getInductionVar(), counts, group);
+  if (unpaired)
+    ids[pairedAxis] = chooseNeighbour(builder, ids[pairedAxis], unpaired);
   loop.walk([&](tile::BlockIdOp id) {
     id.replaceAllUsesWith(ids[id.getAxis()]);
     id.erase();

@@ -26,6 +26,10 @@ using Duties = DenseMap<Operation *, Role>;
 void formLoadChannels(tile::KernelOp kernel, OpBuilder &declare,
                       Duties &duties);
 
+/// The same for gathers of whole runs that a product in a loop reads.
+void formGatherChannels(tile::KernelOp kernel, OpBuilder &declare,
+                        Duties &duties);
+
 /// Then hands products into tensor memory their other operands, and takes their
 /// results, through channels too.
 void formTensorChannels(tile::KernelOp kernel, OpBuilder &declare,
@@ -33,6 +37,11 @@ void formTensorChannels(tile::KernelOp kernel, OpBuilder &declare,
 
 /// Makes each role's block loop go on with the blocks that a new role claims.
 void formScheduler(tile::KernelOp kernel, OpBuilder &declare);
+
+/// Gives the role that computes two teams.
+void formTeams(RoleOp role, OpBuilder &declare);
+
+bool usesTensorMemory(tile::KernelOp kernel);
 
 /// The operation of `share`'s block after which nothing needs it, or its copy
 /// in tensor memory.

@@ -79,7 +79,7 @@ static Operation *findProduct(Value value) {
   return nullptr;
 }
 
-static bool usesTensorMemory(tile::KernelOp kernel) {
+bool tile_gpu::usesTensorMemory(tile::KernelOp kernel) {
   auto stop = [](MmaOp mma) -> WalkResult {
     return failure(mma.usesTensorMemory());
   };
@@ -221,6 +221,17 @@ static std::optional<std::string> findAsyncCopyObstacle(StagedLoad staged,
   return std::nullopt;
 }
 
+/// Whether the two blocks of a cluster can each fetch half of the tile.
+static bool canMulticast(StagedLoad staged) {
+  if (Schedule::of(getKernel(staged.load)).multicast.value_or(0) == 0)
+    return false;
+  Slice needed;
+  needed.add(staged.load);
+  return llvm::none_of(needed.getOps(), llvm::IsaPred<ClusterRankOp>) &&
+         target::tma::Boxes::cover(staged.type.getLayout(),
+                                   staged.type.getElementBits(), /*parts=*/2);
+}
+
 /// Takes the fastest legal path, and remarks on the loss of the target's best.
 static void fillStage(OpBuilder &builder, StagedLoad staged, Value stage,
                       const tile::FactAnalysis &facts) {
@@ -228,7 +239,7 @@ static void fillStage(OpBuilder &builder, StagedLoad staged, Value stage,
   std::optional<std::string> noTma = findTmaLoadObstacle(staged, facts);
   if (!noTma) {
     TmaLoadOp::create(builder, load.getLoc(), load.getView(), load.getOffsets(),
-                      stage);
+                      stage, canMulticast(staged));
     return;
   }
   tile::Access access(load);
@@ -245,7 +256,8 @@ static void fillStage(OpBuilder &builder, StagedLoad staged, Value stage,
                       (staged.type.isPadded(0) || staged.type.isPadded(1)) &&
                       !feeds(staged, readsPadding);
   CopyOp::create(builder, load.getLoc(), load.getView(), load.getOffsets(),
-                 stage, noAsync ? load.getFillAttr() : nullptr, width, !noAsync,
+                 /*runs=*/ValueRange(), stage,
+                 noAsync ? load.getFillAttr() : nullptr, width, !noAsync,
                  skipsPadding);
 }
 

@@ -3,8 +3,9 @@
 #include "InvariantLoads.h"
 #include "PairBlocks.h"
 #include "RegisterBudget.h"
+#include "SplitK.h"
 #include "tile/Conversion/TileToTileGPU/Passes.h"
-#include "tile/Conversion/TileToTileGPU/Product.h"
+#include "tile/Conversion/TileToTileGPU/Sharing.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
 #include <cmath>
@@ -28,10 +29,13 @@ struct Split {
   /// Lower is better. On a tie, two warpgroups win: one can issue while the
   /// other waits. Then whole rows win, which can stay in registers as operands.
   auto getRank() const {
-    return std::tuple(
-        !fits(), warps % target::warpsPerWarpgroup != 0,
-        total + reservedRegisters > budget, fits() ? cycles : largest - budget,
-        std::abs(warps - 2 * target::warpsPerWarpgroup), schedule.splitN);
+    return std::tuple(!fits(), warps % target::warpsPerWarpgroup != 0,
+                      total + reservedRegisters > budget,
+                      fits() ? cycles : largest - budget,
+                      std::abs(warps * schedule.teams.value_or(1) *
+                                   schedule.occupancy.value_or(1) -
+                               2 * target::warpsPerWarpgroup),
+                      schedule.splitN);
   }
 
   Schedule schedule;
@@ -77,7 +81,8 @@ Split::Split(ArrayRef<Product> products, const Schedule &schedule)
       largestProduct = &product;
     }
   }
-  budget = RegisterBudget(getTarget(largestProduct->op), warps,
+  budget = RegisterBudget(getTarget(largestProduct->op),
+                          warps * schedule.teams.value_or(1),
                           /*loadsThroughRegisters=*/false)
                .compute;
 }
@@ -100,7 +105,8 @@ static LogicalResult planProducts(tile::KernelOp kernel,
     groupWarps = std::max(groupWarps, product.route.atom->numWarps);
   // One warpgroup of the block is kept for loading.
   int64_t maxGroups =
-      (target::maxWarpsPerBlock - target::warpsPerWarpgroup) / groupWarps;
+      (getTarget(kernel).getMaxWarps() - target::warpsPerWarpgroup) /
+      groupWarps / schedule.teams.value_or(1);
   std::optional<Split> best;
   for (int64_t splitM = 1; splitM <= maxGroups; ++splitM) {
     for (int64_t splitN = 1; splitM * splitN <= maxGroups; ++splitN) {
@@ -152,15 +158,17 @@ static LogicalResult planElementwise(tile::KernelOp kernel,
     }
   });
   // Enough elements to keep several wide loads in flight. Each warp repeats the
-  // end of a reduction, so those do better with fewer warps.
+  // end of a reduction, so those go beyond one warpgroup only at twice as many.
   bool combines = containsOp<tile::ReduceOp, tile::ScanOp>(kernel);
-  int64_t elementsPerWarp = (combines ? 64 : 32) * layout::lanesPerWarp;
+  int64_t elementsPerWarp = 32 * layout::lanesPerWarp;
+  if (combines && elements > elementsPerWarp * target::warpsPerWarpgroup)
+    elementsPerWarp *= 2;
   auto wanted = static_cast<int64_t>(
       llvm::PowerOf2Ceil(llvm::divideCeilSigned(elements, elementsPerWarp)));
   int64_t fewest = combines ? 2 : target::warpsPerWarpgroup;
   // Claiming blocks takes a warp of its own.
   int64_t most =
-      target::maxWarpsPerBlock / (schedule.launchControl == 1 ? 2 : 1);
+      getTarget(kernel).getMaxWarps() / (schedule.launchControl == 1 ? 2 : 1);
   int64_t warps = schedule.warps.value_or(std::clamp(wanted, fewest, most));
   int64_t limit = maxElementsPerThread * layout::lanesPerWarp * warps;
   if (elements > limit)
@@ -190,6 +198,37 @@ static LogicalResult planGrid(tile::KernelOp kernel, Schedule &schedule) {
   return success();
 }
 
+/// Refuses the ways to share work that the kernel does not allow, and applies
+/// what follows from the others.
+static LogicalResult planSharing(tile::KernelOp kernel,
+                                 ArrayRef<Product> products,
+                                 Schedule &schedule) {
+  auto refuse = [&](StringRef field, std::optional<StringRef> obstacle) {
+    if (obstacle)
+      emitError(kernel.getLoc())
+          << "schedule." << field << " is not possible, because " << *obstacle;
+    return obstacle.has_value();
+  };
+  if ((schedule.teams > 1 &&
+       refuse("teams", findTeamObstacle(kernel, products))) ||
+      (schedule.multicast > 0 &&
+       refuse("multicast", findMulticastObstacle(kernel, products))))
+    return failure();
+  bool sharesAcrossBlocks = schedule.teams > 1 || schedule.multicast > 0;
+  if (sharesAcrossBlocks)
+    schedule.persistent = 1;
+  if (schedule.splitK.value_or(1) == 1 || containsOp<ClusterSumOp>(kernel))
+    return success();
+  if (refuse("split_k", sharesAcrossBlocks
+                            ? "the schedule has teams or multicast"
+                            : findSplitKObstacle(kernel, products)))
+    return failure();
+  schedule.persistent = 0;
+  splitTrips(cast<scf::ForOp>(products.front().op->getParentOp()),
+             *schedule.splitK);
+  return success();
+}
+
 LogicalResult tile_gpu::setTarget(tile::KernelOp kernel, StringRef name) {
   if (name.empty())
     return success();
@@ -212,7 +251,8 @@ LogicalResult tile_gpu::planSchedule(tile::KernelOp kernel) {
   if (!products->empty() && failed(planProducts(kernel, *products, schedule)))
     return failure();
   if (failed(planElementwise(kernel, schedule)) ||
-      failed(planGrid(kernel, schedule)))
+      failed(planGrid(kernel, schedule)) ||
+      failed(planSharing(kernel, *products, schedule)))
     return failure();
   schedule.attachTo(kernel);
   return success();

@@ -20,7 +20,8 @@ struct RegisterBudget {
     };
     int64_t groups = countGroups(computeWarps);
     int64_t helpers = countGroups(helperWarps);
-    atLaunch = getRegistersAtLaunch((groups + helpers) * warpsPerWarpgroup);
+    atLaunch = getRegistersAtLaunch((groups + helpers) * warpsPerWarpgroup,
+                                    target.occupancy);
     int64_t wanted = loadsThroughRegisters ? 72 : 32;
     int64_t pool = atLaunch * (groups + helpers);
     compute =

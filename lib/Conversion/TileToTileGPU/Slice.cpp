@@ -3,6 +3,7 @@
 #include "Slice.h"
 
 #include "mlir/Transforms/RegionUtils.h"
+#include "tile/Analysis/MemoryOrder.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -17,6 +18,16 @@ bool Slice::needsComputeWarps() const {
          llvm::any_of(values, [](Value value) {
            return isa<TensorType>(value.getType());
          });
+}
+
+bool Slice::canRunAhead() const {
+  return llvm::none_of(ops, [](Operation *op) {
+    if (getAccessedView(op))
+      return isGlobalWrite(op) ||
+             findConflict(op, [](Operation *) { return true; });
+    return isa<AccumulatorOp, MmaOp, tile::ReduceOp, tile::ScanOp,
+               scf::WhileOp>(op);
+  });
 }
 
 int64_t Slice::getLargestTile() const {

@@ -23,6 +23,10 @@ public:
   /// counted beforehand.
   bool needsComputeWarps() const;
 
+  /// Whether another role can compute the slice's tiles ahead of time: they
+  /// depend on no sum, and computing them twice gives one value.
+  bool canRunAhead() const;
+
   const DenseSet<Operation *> &getOps() const { return ops; }
   /// The elements of its largest tile.
   int64_t getLargestTile() const;

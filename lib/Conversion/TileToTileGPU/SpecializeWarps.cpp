@@ -104,15 +104,16 @@ static LogicalResult shareRegisters(tile::KernelOp kernel) {
   SmallVector<RoleOp> helpers(kernel.getOps<RoleOp>());
   RoleOp compute = helpers.front();
   helpers.erase(helpers.begin());
-  int64_t helperWarps = getNumWarps(kernel) - compute.getWarps();
-  if (compute.getWarps() + helperWarps > target::maxWarpsPerBlock)
+  int64_t helperWarps = getNumWarps(kernel) - compute.getAllWarps();
+  if (int64_t most = getTarget(kernel).getMaxWarps();
+      getNumWarps(kernel) > most)
     return emitOverfull(kernel, kernel.getLoc())
-           << compute.getWarps() << " warps that compute and " << helperWarps
-           << " that help do not fit, since a block has at most "
-           << target::maxWarpsPerBlock << "; use fewer warps";
+           << compute.getAllWarps() << " warps that compute and " << helperWarps
+           << " that help do not fit, since a block has at most " << most
+           << "; use fewer warps";
   if (helpers.empty())
     return success();
-  RegisterBudget budget(getTarget(kernel), compute.getWarps(),
+  RegisterBudget budget(getTarget(kernel), compute.getAllWarps(),
                         llvm::any_of(helpers, containsOp<CopyOp, WriteOp>),
                         helperWarps);
   if (!budget.isTraded || holdsSums(compute, budget.atLaunch))
@@ -142,10 +143,13 @@ struct SpecializeWarpsPass
     OpBuilder declare(blockLoop);
     Duties duties;
     formLoadChannels(kernel, declare, duties);
+    formGatherChannels(kernel, declare, duties);
     formTensorChannels(kernel, declare, duties);
     formRoles(kernel, blockLoop, duties, *warps);
     if (Schedule::of(kernel).launchControl == 1)
       formScheduler(kernel, declare);
+    if (Schedule::of(kernel).teams == 2)
+      formTeams(*kernel.getOps<RoleOp>().begin(), declare);
     blockLoop.erase();
     if (failed(shareRegisters(kernel)))
       return signalPassFailure();

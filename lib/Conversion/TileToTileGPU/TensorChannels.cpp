@@ -162,19 +162,10 @@ struct Delivery {
 };
 } // namespace
 
-/// A role of its own can work ahead of the epilogue, unless the tile depends on
-/// a sum, or computing it twice could give two values.
 static Role chooseProducer(ShareOp share) {
   Slice needed;
   needed.add(share);
-  bool needsCompute = llvm::any_of(needed.getOps(), [](Operation *op) {
-    if (getAccessedView(op))
-      return isGlobalWrite(op) ||
-             findConflict(op, [](Operation *) { return true; });
-    return isa<AccumulatorOp, MmaOp, tile::ReduceOp, tile::ScanOp,
-               scf::WhileOp>(op);
-  });
-  return needsCompute ? Role::Compute : Role::Prepare;
+  return needed.canRunAhead() ? Role::Prepare : Role::Compute;
 }
 
 /// Whether `share` can wait until just before `lastUser`.

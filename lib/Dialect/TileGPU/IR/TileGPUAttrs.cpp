@@ -227,6 +227,13 @@ ArrayRef<Schedule::Field> Schedule::getFields() {
       {"emulation", &Schedule::emulation, 0, 1},
       {"cluster", &Schedule::cluster, 1, 2},
       {"launch_control", &Schedule::launchControl, 0, 1},
+      {"overlap", &Schedule::overlap, 0, 1},
+      {"turns", &Schedule::turns, 0, 1},
+      {"balance", &Schedule::balance, 0, 1},
+      {"occupancy", &Schedule::occupancy, 1, target::maxOccupancy},
+      {"teams", &Schedule::teams, 1, 2},
+      {"multicast", &Schedule::multicast, 0, 2},
+      {"split_k", &Schedule::splitK, 1, target::maxClusterSize},
   });
   return fields;
 }
@@ -235,17 +242,21 @@ Schedule Schedule::of(tile::KernelOp kernel) {
   auto attr = kernel->getAttrOfType<ScheduleAttr>(scheduleAttrName);
   if (!attr)
     return {};
-  return {attr.getWarps(),        attr.getSplitM(),     attr.getSplitN(),
-          attr.getStages(),       attr.getPersistent(), attr.getGroupM(),
-          attr.getTensorMaps(),   attr.getEmulation(),  attr.getCluster(),
-          attr.getLaunchControl()};
+  return {attr.getWarps(),         attr.getSplitM(),     attr.getSplitN(),
+          attr.getStages(),        attr.getPersistent(), attr.getGroupM(),
+          attr.getTensorMaps(),    attr.getEmulation(),  attr.getCluster(),
+          attr.getLaunchControl(), attr.getOverlap(),    attr.getTurns(),
+          attr.getBalance(),       attr.getOccupancy(),  attr.getTeams(),
+          attr.getMulticast(),     attr.getSplitK()};
 }
 
 void Schedule::attachTo(tile::KernelOp kernel) const {
   kernel->setAttr(scheduleAttrName,
                   ScheduleAttr::get(kernel.getContext(), warps, splitM, splitN,
                                     stages, persistent, groupM, tensorMaps,
-                                    emulation, cluster, launchControl));
+                                    emulation, cluster, launchControl, overlap,
+                                    turns, balance, occupancy, teams, multicast,
+                                    splitK));
 }
 
 static LogicalResult checkRange(const Schedule::Field &field, int64_t value,
@@ -280,9 +291,14 @@ LogicalResult ScheduleAttr::verify(
     std::optional<int64_t> stages, std::optional<int64_t> persistent,
     std::optional<int64_t> groupM, std::optional<int64_t> tensorMaps,
     std::optional<int64_t> emulation, std::optional<int64_t> cluster,
-    std::optional<int64_t> launchControl) {
-  Schedule schedule = {warps,  splitM,     splitN,    stages,  persistent,
-                       groupM, tensorMaps, emulation, cluster, launchControl};
+    std::optional<int64_t> launchControl, std::optional<int64_t> overlap,
+    std::optional<int64_t> turns, std::optional<int64_t> balance,
+    std::optional<int64_t> occupancy, std::optional<int64_t> teams,
+    std::optional<int64_t> multicast, std::optional<int64_t> splitK) {
+  Schedule schedule = {
+      warps,      splitM,    splitN,  stages,        persistent, groupM,
+      tensorMaps, emulation, cluster, launchControl, overlap,    turns,
+      balance,    occupancy, teams,   multicast,     splitK};
   for (const Schedule::Field &field : Schedule::getFields()) {
     std::optional<int64_t> value = schedule.*field.member;
     if (value && failed(checkRange(field, *value, emitError)))

@@ -127,9 +127,10 @@ const target::Target &tile_gpu::getTarget(Operation *op) {
   auto name = kernel->getAttrOfType<StringAttr>(targetAttrName);
   const target::Target &named =
       name ? *target::findTarget(name.getValue()) : target::getDefaultTarget();
-  return kernel->hasAttr(staticSharedAttrName)
-             ? target::withStaticSharedMemory(named)
-             : named;
+  auto schedule = kernel->getAttrOfType<ScheduleAttr>(scheduleAttrName);
+  return target::getShare(named,
+                          schedule ? schedule.getOccupancy().value_or(1) : 1,
+                          kernel->hasAttr(staticSharedAttrName));
 }
 
 RankedTensorType tile_gpu::getTileType(Type type) {
@@ -154,7 +155,7 @@ bool tile_gpu::actsOnEachElement(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() ||
          isa<tile::GatherOp, tile::ScatterOp, tile::AtomicRmwOp,
              tile::AtomicCasOp, tile::InlinePtxOp, tile::ScanOp, BeginOp,
-             AwaitOp, CompactOp>(op);
+             AwaitOp, CompactOp, CopyOp, ClusterSumOp>(op);
 }
 
 std::optional<layout::Coord> tile_gpu::getStaticOffsets(tile::SliceOp slice) {
@@ -172,6 +173,22 @@ std::optional<layout::Coord> tile_gpu::getStaticOffsets(tile::SliceOp slice) {
 
 bool tile_gpu::isPaired(Operation *op) {
   return Schedule::of(getKernel(op)).cluster == 2;
+}
+
+int64_t tile_gpu::getClusterSize(Operation *op) {
+  Schedule schedule = Schedule::of(getKernel(op));
+  return schedule.cluster == 2 || schedule.multicast > 0
+             ? 2
+             : schedule.splitK.value_or(1);
+}
+
+bool tile_gpu::isMulticast(ChannelOp channel) {
+  for (Operation *taker : channel->getUsers())
+    for (Operation *stage : taker->getUsers())
+      for (Operation *user : stage->getUsers())
+        if (auto load = dyn_cast<TmaLoadOp>(user); load && load.getMulticast())
+          return true;
+  return false;
 }
 
 bool tile_gpu::isReadByTensorCores(Value buffer) {
@@ -247,7 +264,7 @@ int64_t tile_gpu::getNumWarps(tile::KernelOp kernel) {
   int64_t numWarps = 0;
   bool tradesRegisters = false;
   for (RoleOp role : kernel.getOps<RoleOp>()) {
-    numWarps += role.getWarps();
+    numWarps += role.getAllWarps();
     tradesRegisters |= role.getRegisters().has_value();
   }
   return tradesRegisters ? llvm::alignTo(numWarps, target::warpsPerWarpgroup)

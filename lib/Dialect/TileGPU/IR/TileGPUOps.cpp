@@ -23,7 +23,7 @@ int64_t RoleOp::getFirstWarp() {
   for (RoleOp role : (*this)->getBlock()->getOps<RoleOp>()) {
     if (role == *this)
       break;
-    first += role.getWarps();
+    first += role.getAllWarps();
   }
   return first;
 }
@@ -37,8 +37,9 @@ LogicalResult RoleOp::verify() {
 
   // Tiles and memory accesses need to know which warps they belong to.
   auto isShared = [](Operation &op) {
-    return isa<tile::GridOp, tile::MakeViewOp, tile::WorkspaceOp, AllocOp,
-               ChannelOp, TmemAllocOp, TmemReserveOp>(op) ||
+    return isa<tile::GridOp, tile::MakeViewOp, tile::IntToPtrOp,
+               tile::WorkspaceOp, AllocOp, ChannelOp, TmemAllocOp,
+               TmemReserveOp>(op) ||
            (isMemoryEffectFree(&op) && op.getNumRegions() == 0 &&
             llvm::all_of(op.getResultTypes(), tile::isScalarType));
   };
@@ -78,6 +79,45 @@ LogicalResult RoleOp::verifyRegions() {
     return success();
   });
   return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyBaton(Operation *op, TypedValue<BufferType> baton) {
+  auto role = op->getParentOfType<RoleOp>();
+  auto alloc = baton.getDefiningOp<AllocOp>();
+  if (!role || role.getTeams() != 2 || !alloc || alloc.isScratch())
+    return op->emitOpError(
+        "needs a role of two teams, and a buffer allocated before the roles");
+  int64_t needed = 2 * target::barrierBytes *
+                   (1 + llvm::range_size(getKernel(op).getOps<ChannelOp>()));
+  if (baton.getType().getSizeInBytes() < needed)
+    return op->emitOpError("needs a baton of ") << needed << " bytes";
+  return success();
+}
+
+LogicalResult TakeOverOp::verify() { return verifyBaton(*this, getBaton()); }
+
+LogicalResult HandOverOp::verify() { return verifyBaton(*this, getBaton()); }
+
+BufferType ClusterSumOp::getScratchType() {
+  const layout::RegisterLayout &layout = *getLayout(getType());
+  // Each thread moves four words at a time.
+  layout::Coord shape = {llvm::divideCeilSigned(layout.getNumRegisters(), 4) *
+                         4 * layout.getNumWarps() * layout::lanesPerWarp};
+  return BufferType::get(shape, getType().getElementType(),
+                         layout::SharedLayout::rowMajor(shape));
+}
+
+LogicalResult ClusterSumOp::verify() {
+  Type element = getType().getElementType();
+  if (!element.isF32() && !element.isInteger(32))
+    return emitOpError("needs a tile of f32 or i32");
+  if (!getLayout(getType()))
+    return success();
+  auto alloc = getScratch() ? getScratch().getDefiningOp<AllocOp>() : nullptr;
+  if (!alloc || alloc.getType() != getScratchType())
+    return emitOpError("has a layout, so it needs scratch of ")
+           << getScratchType();
+  return success();
 }
 
 LogicalResult ChannelOp::verify() {
@@ -349,7 +389,8 @@ static LogicalResult verifyCopy(Operation *op, tile::ViewType view,
     return op->emitOpError()
            << "has " << offsets.size() << " offsets for a view of rank "
            << view.getRank();
-  if (buffer.getShape().size() != 2 || view.getRank() < 2 ||
+  bool gathers = llvm::any_of(offsets.getTypes(), llvm::IsaPred<TensorType>);
+  if (buffer.getShape().size() != 2 || (view.getRank() < 2 && !gathers) ||
       buffer.getElementType() != view.getElementType())
     return op->emitOpError("needs a buffer of rank 2, and a view of at least "
                            "that rank with the same element type");
@@ -419,14 +460,40 @@ LogicalResult CopyOp::verify() {
                                           8 * target::minAsyncCopyBytes))
     return emitOpError("is async, so it takes no fill and must move at least ")
            << target::minAsyncCopyBytes << " bytes at a time";
-  return verifyCopy(*this, getView().getType(), getOffsets(), buffer);
+  if (failed(verifyCopy(*this, getView().getType(),
+                        getRuns().empty() ? getOffsets() : getRuns(), buffer)))
+    return failure();
+  if (getRuns().empty())
+    return success();
+
+  SmallVector<int64_t, 2> shape(buffer.getShape());
+  int64_t &length = shape[buffer.getLayout().getDigits()[0].axis];
+  bool isWhole = length % getVector() == 0;
+  length /= getVector();
+  auto hasIndexForEachRun = [&](Type type) {
+    return getTileType(type).getShape() == ArrayRef(shape) &&
+           getElementTypeOrSelf(type).isIntOrIndex();
+  };
+  if (!getAsync() || !getOffsets().empty() || !isWhole ||
+      !llvm::all_of(getRuns().getTypes(), hasIndexForEachRun))
+    return emitOpError("has runs, so it must be async, have no offsets, and "
+                       "have tiles of ")
+           << shape[0] << "x" << shape[1] << " indices";
+  return success();
 }
 
 LogicalResult TmaLoadOp::verify() {
   if (failed(verifyAcquired(*this, getBuffer())))
     return failure();
-  return verifyTensorCopy(*this, getView().getType(), getOffsets(),
-                          getBuffer().getType());
+  BufferType buffer = getBuffer().getType();
+  if (failed(
+          verifyTensorCopy(*this, getView().getType(), getOffsets(), buffer)))
+    return failure();
+  if (getMulticast() &&
+      !target::tma::Boxes::cover(buffer.getLayout(), buffer.getElementBits(),
+                                 /*parts=*/2))
+    return emitOpError("has a buffer whose boxes have no aligned halves");
+  return success();
 }
 
 LogicalResult TmaStoreOp::verify() {
@@ -446,9 +513,12 @@ LogicalResult TmaStoreOp::verify() {
       target::tma::Boxes::cover(staging.getLayout(), staging.getElementBits());
   if (!boxes || boxes->origins.size() != 1)
     return emitOpError("needs a staging buffer that is a single box");
+  auto role = (*this)->getParentOfType<RoleOp>();
   auto ring = getStaging().getDefiningOp<AllocOp>();
   if (!ring || ring.isScratch() || !ring->hasOneUse() ||
-      ring.getStages() % layout->getNumWarps() != 0)
+      ring.getStages() %
+              (layout->getNumWarps() * (role ? role.getTeams() : 1)) !=
+          0)
     return emitOpError("needs a staging buffer of its own, allocated before "
                        "the roles, with equally many stages for each warp");
   return success();

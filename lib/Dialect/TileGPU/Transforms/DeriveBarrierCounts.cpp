@@ -29,7 +29,8 @@ static LogicalResult deriveArrivals(ChannelOp channel) {
            << "channel '" << channel.getName()
            << "' has no role that releases its slots";
   channel.setFullArrivals(countArrivals(producers, consumers.front()));
-  channel.setEmptyArrivals(countArrivals(consumers, producers.front()));
+  channel.setEmptyArrivals(countArrivals(consumers, producers.front()) *
+                           (isMulticast(channel) ? 2 : 1));
   return success();
 }
 

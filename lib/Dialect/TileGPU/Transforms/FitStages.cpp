@@ -58,7 +58,7 @@ static int64_t chooseStages(tile::KernelOp kernel,
   kernel.walk([&](tile::StoreOp store) {
     auto role = store->getParentOfType<RoleOp>();
     if (role && getTarget(kernel).has(target::TensorMaps))
-      staging = role.getWarps() * stagingSlotsPerWarp * stagingChunkBytes;
+      staging = role.getAllWarps() * stagingSlotsPerWarp * stagingChunkBytes;
   });
   int64_t stages = maxStages;
   for (; stages > 1; --stages) {

@@ -18,7 +18,9 @@ inline constexpr llvm::StringLiteral foreignAttrName = "launcher.foreign";
 /// On such a kernel, if its launcher gives it no dynamic shared memory.
 inline constexpr llvm::StringLiteral staticSharedAttrName =
     "launcher.static_shared";
-/// On a `tile_gpu.physical_id` of such a kernel: an axis of the grid.
+/// On any kernel whose launch may overlap the end of the kernel before it.
+inline constexpr llvm::StringLiteral overlapAttrName = "launcher.overlap";
+/// On a `tile_gpu.physical_id` of a foreign launch: an axis of the grid.
 inline constexpr llvm::StringLiteral gridAxisAttrName = "launcher.axis";
 
 inline bool hasForeignLauncher(Operation *op) {

@@ -69,7 +69,8 @@ struct Schedule {
                     function_ref<InFlightDiagnostic()> emitError);
 
   std::optional<int64_t> warps, splitM, splitN, stages, persistent, groupM,
-      tensorMaps, emulation, cluster, launchControl;
+      tensorMaps, emulation, cluster, launchControl, overlap, turns, balance,
+      occupancy, teams, multicast, splitK;
 };
 
 /// Whether `op` is, or has inside it, an operation of one of the types.
@@ -93,7 +94,8 @@ InFlightDiagnostic emitOverfull(tile::KernelOp kernel, Location loc);
 /// The kernel that `op` is or is part of.
 tile::KernelOp getKernel(Operation *op);
 
-/// The target of the kernel that `op` is or is part of.
+/// The target of the kernel that `op` is or is part of, with the share of a
+/// multiprocessor that one of its blocks has.
 const target::Target &getTarget(Operation *op);
 
 /// The tile itself, or the one that a `!tile_gpu.pending` will become.
@@ -111,8 +113,15 @@ bool actsOnEachElement(Operation *op);
 /// The offsets of `slice`, clamped as it clamps them, if they are constants.
 std::optional<layout::Coord> getStaticOffsets(tile::SliceOp slice);
 
-/// Whether two physical blocks share each logical block of `op`'s kernel.
+/// Whether two physical blocks share the rows of each logical block of `op`'s
+/// kernel.
 bool isPaired(Operation *op);
+
+/// The physical blocks that run together, for whichever reason.
+int64_t getClusterSize(Operation *op);
+
+/// Whether a multicast load fills the slots of `channel`.
+bool isMulticast(ChannelOp channel);
 
 /// The roles in which an `OpType` uses `channel`.
 template <typename OpType>

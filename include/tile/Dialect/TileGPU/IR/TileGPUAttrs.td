@@ -78,7 +78,21 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
     TileGPU_ScheduleField<"physical blocks that share a logical one, 1 or 2">
       :$cluster,
     TileGPU_ScheduleField<"1: a block that is done claims one not yet started">
-      :$launch_control
+      :$launch_control,
+    TileGPU_ScheduleField<"1: products run beside the work between them">
+      :$overlap,
+    TileGPU_ScheduleField<"1: warpgroups take turns at starting such products">
+      :$turns,
+    TileGPU_ScheduleField<"1: a physical block pairs both ends of axis x">
+      :$balance,
+    TileGPU_ScheduleField<"physical blocks that a multiprocessor holds at once">
+      :$occupancy,
+    TileGPU_ScheduleField<"sets of computing warps that take blocks in turn">
+      :$teams,
+    TileGPU_ScheduleField<"1 or 2: neighbours along x or y share their loads">
+      :$multicast,
+    TileGPU_ScheduleField<"physical blocks that share the trips of a sum">
+      :$split_k
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

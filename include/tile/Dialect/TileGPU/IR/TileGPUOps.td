@@ -48,7 +48,8 @@ def TileGPU_PhysicalCountOp : TileGPU_Op<"physical_count", [Pure]> {
   let summary = "The number of blocks in the physical grid";
   let description = [{
     The physical grid has one axis. `tile.block_count` still gives the logical
-    grid. Here and for `tile_gpu.physical_id`, a cluster counts as one block.
+    grid. Here and for `tile_gpu.physical_id`, a cluster counts as one block, and
+    in a role with teams each team does.
   }];
   let results = (outs Index:$result);
   let assemblyFormat = "attr-dict";
@@ -90,7 +91,8 @@ def TileGPU_RoleOp : TileGPU_Op<"role", [
     each thread has that many; warps that round the block up to a whole
     warpgroup trade with the last role and do nothing else. Roles that share a
     warpgroup have the same number. A `leader` role runs only in the first block
-    of each cluster.
+    of each cluster. With `teams`, there are that many sets of `warps` warps,
+    which relieve each other: see `tile_gpu.take_over`.
 
     ```mlir
     tile_gpu.role "compute" warps 8 registers 232 { ... }
@@ -99,15 +101,18 @@ def TileGPU_RoleOp : TileGPU_Op<"role", [
   }];
   let arguments = (ins StrAttr:$name, TileGPU_Positive:$warps,
                        OptionalAttr<TileGPU_Positive>:$registers,
-                       UnitAttr:$leader);
+                       UnitAttr:$leader,
+                       DefaultValuedAttr<TileGPU_Positive, "1">:$teams);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $name (`leader` $leader^)? `warps` $warps (`registers` $registers^)?
-    attr-dict-with-keyword $region
+    $name (`leader` $leader^)? `warps` $warps (`teams` $teams^)?
+    (`registers` $registers^)? attr-dict-with-keyword $region
   }];
   let extraClassDeclaration = [{
     /// The position of this role's first warp in the block.
     int64_t getFirstWarp();
+    /// Those of all its teams.
+    int64_t getAllWarps() { return getWarps() * getTeams(); }
     /// The arrivals that one commit or release by this role makes on a barrier
     /// that `waiter` waits for. A warp synchronizes, and then one of its lanes
     /// arrives for it; a leader hears from both blocks.
@@ -117,6 +122,50 @@ def TileGPU_RoleOp : TileGPU_Op<"role", [
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
+}
+
+class TileGPU_BatonOp<string mnemonic> : TileGPU_Op<mnemonic> {
+  let arguments = (ins Arg<TileGPU_BufferType, "", [MemRead, MemWrite]>:$baton);
+  let assemblyFormat = "`via` $baton attr-dict `:` qualified(type($baton))";
+  let hasVerifier = 1;
+}
+
+def TileGPU_TakeOverOp : TileGPU_BatonOp<"take_over"> {
+  let summary = "Waits for the other team, and goes on from its place";
+  let description = [{
+    Two teams run alternate trips of their role's block loop, and to a channel
+    they are one consumer. Each trip takes over before its first wait, and
+    hands over after its last. What is left of the trip, the epilogue, then
+    overlaps the other team's products.
+
+    The `baton` has 16 bytes, and 16 more for each channel of the kernel.
+  }];
+}
+
+def TileGPU_HandOverOp : TileGPU_BatonOp<"hand_over"> {
+  let summary = "Hands the other team this one's place in every channel";
+}
+
+def TileGPU_ClusterSumOp : TileGPU_Op<"cluster_sum",
+    [AllTypesMatch<["partial", "result"]>]> {
+  let summary = "Adds up the tiles of a cluster's blocks, in its first block";
+  let description = [{
+    The other blocks get their own tile back. The registers of all threads pass
+    through `scratch`. This waits until every other role has ended, so no
+    operation on a channel may follow it.
+  }];
+  let arguments = (ins TileGPU_Tile:$partial,
+      Arg<Optional<TileGPU_BufferType>, "", [MemRead, MemWrite]>:$scratch);
+  let results = (outs TileGPU_Tile:$result);
+  let assemblyFormat = [{
+    $partial (`via` $scratch^ `:` qualified(type($scratch)))? attr-dict `:`
+    type($partial)
+  }];
+  let extraClassDeclaration = [{
+    /// For a tile that has a layout.
+    BufferType getScratchType();
+  }];
+  let hasVerifier = 1;
 }
 
 def TileGPU_BarrierOp : TileGPU_Op<"barrier"> {
@@ -393,7 +442,7 @@ def TileGPU_ReleaseOp : TileGPU_Op<"release"> {
 // Copies between global and shared memory
 //===----------------------------------------------------------------------===//
 
-def TileGPU_CopyOp : TileGPU_Op<"copy"> {
+def TileGPU_CopyOp : TileGPU_Op<"copy", [AttrSizedOperandSegments]> {
   let summary = "Loads a tile into a buffer with ordinary instructions";
   let description = [{
     This is `tile.load` for any strides and alignment. The buffer's padding
@@ -403,15 +452,21 @@ def TileGPU_CopyOp : TileGPU_Op<"copy"> {
     fills a stage of an acquired slot, whose commit covers it. It moves at least
     4 bytes at a time, and can only fill with zero. With `skips_padding` it
     leaves the padding alone.
+
+    With `runs` in place of offsets it is an async `tile.gather`, of runs of
+    `vector` elements along the buffer's rows. There is a tile of indices for each
+    axis of the view, with an element for each run. Along the axis of stride 1
+    they count runs.
   }];
   let arguments = (ins Arg<TileGPU_View, "", [MemRead]>:$view,
-                       Variadic<Index>:$offsets,
+                       Variadic<Index>:$offsets, Variadic<TileGPU_Tile>:$runs,
                        Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer,
                        OptionalAttr<TypedAttrInterface>:$fill,
                        DefaultValuedAttr<TileGPU_Positive, "1">:$vector,
                        UnitAttr:$async, UnitAttr:$skips_padding);
   let assemblyFormat = [{
-    (`async` $async^)? $view `[` $offsets `]` `into` $buffer attr-dict `:`
+    (`async` $async^)? $view `[` $offsets `]`
+    (`runs` `(` $runs^ `:` type($runs) `)`)? `into` $buffer attr-dict `:`
     qualified(type($view)) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;
@@ -447,13 +502,17 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
     the bytes. Elements outside the view become zero. The buffer's padding is
     loaded as if it belonged to the tile. Tensor maps follow from the view and
     the buffer's layout, and the launch builds them.
+
+    Both blocks of a cluster run a `multicast` load with the same operands. Each
+    fetches half of the tile for both, so both must release the slot.
   }];
   let arguments = (ins Arg<TileGPU_View, "", [MemRead]>:$view,
                        Variadic<Index>:$offsets,
-                       Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer);
+                       Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer,
+                       UnitAttr:$multicast);
   let assemblyFormat = [{
-    $view `[` $offsets `]` `into` $buffer attr-dict `:` qualified(type($view))
-    `,` qualified(type($buffer))
+    (`multicast` $multicast^)? $view `[` $offsets `]` `into` $buffer attr-dict
+    `:` qualified(type($view)) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;
 }
@@ -588,10 +647,15 @@ def TileGPU_BeginOp : TileGPU_Op<"begin", [
 def TileGPU_AwaitOp : TileGPU_Op<"await", [
     TypesMatchWith<"the operand is the pending tile", "result", "pending",
                    "PendingType::get($_self)">]> {
-  let summary = "Waits for all products, and gives an accumulator back";
-  let arguments = (ins TileGPU_PendingType:$pending);
+  let summary = "Waits for products, and gives an accumulator back";
+  let description = [{
+    Only the newest `keep` products may still run afterwards. At least so many
+    must have started after the accumulator's own, in the same block.
+  }];
+  let arguments = (ins TileGPU_PendingType:$pending,
+                       DefaultValuedAttr<TileGPU_Natural, "0">:$keep);
   let results = (outs TileGPU_Tile:$result);
-  let assemblyFormat = "$pending attr-dict `:` type($result)";
+  let assemblyFormat = "$pending (`keep` $keep^)? attr-dict `:` type($result)";
 }
 
 def TileGPU_DrainOp : TileGPU_Op<"drain"> {
@@ -599,5 +663,7 @@ def TileGPU_DrainOp : TileGPU_Op<"drain"> {
   let arguments = (ins TileGPU_Natural:$keep);
   let assemblyFormat = "`keep` $keep attr-dict";
 }
+
+include "tile/Dialect/TileGPU/IR/TurnOps.td"
 
 #endif // TILE_DIALECT_TILEGPU_IR_TILEGPUOPS_TD

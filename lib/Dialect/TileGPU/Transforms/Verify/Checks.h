@@ -18,8 +18,14 @@ LogicalResult verifySharedMemory(tile::KernelOp kernel);
 /// The same of tensor memory, and that the right warps use it in the right way.
 LogicalResult verifyTensorMemory(tile::KernelOp kernel);
 
+/// That each await covers its product, and that every turn is passed on.
+LogicalResult verifyOverlap(tile::KernelOp kernel);
+
 /// The arrival and byte counts of `channel`.
 LogicalResult verifyCounts(ChannelOp channel);
+
+/// That teams, multicast loads and sums over a cluster cannot hang.
+LogicalResult verifySharing(tile::KernelOp kernel);
 
 /// That the roles of `channel`, whose counts are right, stay in step.
 LogicalResult verifyPhases(ChannelOp channel);

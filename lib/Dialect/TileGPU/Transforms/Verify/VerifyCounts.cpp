@@ -24,6 +24,14 @@ static LogicalResult verifyArrivals(ChannelOp channel, StringRef barrier,
     if (uses<Take>(role, channel))
       (role.getLeader() ? leaderWaits : bothWait) = true;
 
+  // A slot that the other block writes too is free only once both have read it.
+  bool bothRelease = false;
+  if (std::is_same_v<Signal, ReleaseOp>)
+    getKernel(channel).walk([&](TmaLoadOp load) {
+      bothRelease |= load.getMulticast() &&
+                     getAcquire(load.getBuffer()).getChannel() == channel;
+    });
+
   int64_t arriving = 0;
   SmallVector<std::string> parts;
   for (RoleOp role : roles) {
@@ -35,6 +43,7 @@ static LogicalResult verifyArrivals(ChannelOp channel, StringRef barrier,
              << "role '" << role.getName() << "' cannot signal the " << barrier
              << " barrier of channel '" << channel.getName()
              << "' both in its own block and in the leader";
+    comesTwice |= bothRelease;
     int64_t count = role.getWarps() * (comesTwice ? 2 : 1);
     arriving += count;
     parts.push_back((Twine(count) + " from role '" + role.getName() + "'" +

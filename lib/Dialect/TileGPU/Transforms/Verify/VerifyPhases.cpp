@@ -92,8 +92,9 @@ bool Equivalence::haveSameControl(Operation *lhs, Operation *rhs) {
     return op->getOperands().drop_back(isa<scf::ForOp>(op) ? op->getNumResults()
                                                            : 0);
   };
-  // The two roles may run in different blocks.
-  return !isa<ClusterRankOp>(lhs) && lhs->getName() == rhs->getName() &&
+  // The roles of a pair may run in different blocks.
+  return !(isa<ClusterRankOp>(lhs) && isPaired(lhs)) &&
+         lhs->getName() == rhs->getName() &&
          lhs->getPropertiesAsAttribute() == rhs->getPropertiesAsAttribute() &&
          areAllEqual(getControl(lhs), getControl(rhs));
 }
@@ -188,8 +189,10 @@ LogicalResult SlotTracker::step(Operation *op, Held &held) {
       slot->age = 0;
   }
 
-  if (isa<AwaitOp>(op)) {
-    finishProducts(0);
+  if (auto await = dyn_cast<AwaitOp>(op)) {
+    finishProducts(await.getKeep());
+  } else if (isa<TakeOverOp>(op) && !held.empty()) {
+    return fail() << "a team may take over while it holds a slot";
   } else if (auto drain = dyn_cast<DrainOp>(op)) {
     finishProducts(drain.getKeep());
   } else if (isa<WaitOp, AcquireOp>(op) && op->getOperand(0) == channel) {

@@ -36,17 +36,19 @@ static LogicalResult verifyRegisters(tile::KernelOp kernel) {
              << " registers; to trade registers, every role must have a "
                 "multiple of 8 "
                 "from 24 to 248, and as many as the others in its warpgroups";
-    groups.resize(llvm::divideCeilSigned(role.getFirstWarp() + role.getWarps(),
-                                         target::warpsPerWarpgroup),
-                  registers);
+    groups.resize(
+        llvm::divideCeilSigned(role.getFirstWarp() + role.getAllWarps(),
+                               target::warpsPerWarpgroup),
+        registers);
   }
   int64_t wanted =
       llvm::sum_of(groups) * layout::lanesPerWarp * target::warpsPerWarpgroup;
   // A role that asks for more than the others give up waits for ever.
   int64_t warps = getNumWarps(kernel);
-  int64_t pool = warps * layout::lanesPerWarp *
-                 (target::getRegistersAtLaunch(warps) /
-                  target::registerGranule * target::registerGranule);
+  int64_t pool =
+      warps * layout::lanesPerWarp *
+      (target::getRegistersAtLaunch(warps, getTarget(kernel).occupancy) /
+       target::registerGranule * target::registerGranule);
   if (wanted > pool)
     return emitError(kernel.getLoc())
            << "the roles need " << wanted << " registers, but a block of "
@@ -61,10 +63,11 @@ static LogicalResult verifyRoles(tile::KernelOp kernel) {
     return emitError(kernel.getLoc())
            << "the kernel has " << numRoles << " roles, but needs 1 to "
            << target::numNamedBarriers - 1;
-  if (getNumWarps(kernel) > target::maxWarpsPerBlock)
+  if (getNumWarps(kernel) > getTarget(kernel).getMaxWarps())
     return emitError(kernel.getLoc())
            << "the roles have " << getNumWarps(kernel)
-           << " warps, but a block has at most " << target::maxWarpsPerBlock;
+           << " warps, but a block has at most "
+           << getTarget(kernel).getMaxWarps();
   if (isPaired(kernel) && !getTarget(kernel).has(target::TensorMemory))
     return emitError(kernel.getLoc()) << "clusters are not implemented on "
                                       << StringRef(getTarget(kernel).name);
@@ -155,6 +158,16 @@ static LogicalResult verifyVector(Operation *op, const tile::Access &access,
       [&](int axis) { return getLayout(tile)->getRegisterRun(axis); }, facts);
 }
 
+static LogicalResult verifyRuns(CopyOp copy, int64_t rowElements,
+                                const tile::FactAnalysis &facts) {
+  int64_t limit = facts.getRunWidth(copy.getView(), target::maxAccessBytes);
+  if (limit == 0 || std::gcd(limit, rowElements) % copy.getVector() != 0)
+    return copy.emitOpError() << "moves runs of " << copy.getVector()
+                              << " elements, but the facts allow " << limit
+                              << " and the buffer " << rowElements;
+  return success();
+}
+
 static LogicalResult verifyTensorCopy(Operation *op, const tile::Access &access,
                                       BufferType buffer,
                                       const tile::FactAnalysis &facts) {
@@ -208,11 +221,15 @@ static bool isAwaited(CopyOp copy) {
 static target::Feature getNeededFeature(Operation *op) {
   return TypeSwitch<Operation *, target::Feature>(op)
       .Case([](ProxyFenceOp) { return target::TensorMaps; })
-      .Case<BeginOp, AwaitOp, DrainOp>(
+      .Case<BeginOp, AwaitOp, DrainOp, TakeTurnOp, PassTurnOp>(
           [](auto) { return target::WarpgroupMma; })
       .Case<ClaimOp, ClaimedOp>([](auto) { return target::LaunchControl; })
-      .Case<TmemAllocOp, TmemReserveOp, TmemFenceOp, ClusterRankOp>(
+      .Case<TmemAllocOp, TmemReserveOp, TmemFenceOp>(
           [](auto) { return target::TensorMemory; })
+      .Case([](ClusterRankOp rank) {
+        return getClusterSize(rank) > 1 ? target::Baseline
+                                        : target::TensorMemory;
+      })
       .Default(target::Baseline);
 }
 
@@ -238,7 +255,7 @@ static LogicalResult verifyOperation(Operation *op,
     if (isa<BufferType, TmemType, ChannelType, tile::ViewType,
             tile::PointerType>(result.getType()) &&
         !isa<AllocOp, TmemAllocOp, StageOp, ChannelOp, MmaOp, tile::MakeViewOp,
-             tile::WorkspaceOp>(op))
+             tile::WorkspaceOp, tile::IntToPtrOp>(op))
       return op->emitOpError("cannot give a buffer, channel or view");
   for (Type type : op->getOperandTypes())
     if (tile::getUnpackedType(type))
@@ -263,6 +280,8 @@ static LogicalResult verifyOperation(Operation *op,
               "it before a product that reads descriptors");
         BufferType buffer = copy.getBuffer().getType();
         layout::Digit row = buffer.getLayout().getDigits()[0];
+        if (!copy.getRuns().empty())
+          return verifyRuns(copy, row.extent, facts);
         return verifyVector(
             op, {copy.getView(), copy.getOffsets(), buffer.getShape()},
             copy.getVector(),
@@ -297,7 +316,8 @@ static LogicalResult verifySchedule(tile::KernelOp kernel) {
   WalkResult result = kernel.walk<WalkOrder::PreOrder>(
       [&](Operation *op) -> WalkResult { return verifyOperation(op, facts); });
   if (result.wasInterrupted() || failed(verifyPendingValues(kernel)) ||
-      failed(verifySharedMemory(kernel)) || failed(verifyTensorMemory(kernel)))
+      failed(verifySharing(kernel)) || failed(verifySharedMemory(kernel)) ||
+      failed(verifyTensorMemory(kernel)) || failed(verifyOverlap(kernel)))
     return failure();
   for (ChannelOp channel : kernel.getOps<ChannelOp>())
     if (failed(verifyCounts(channel)) || failed(verifyPhases(channel)))

@@ -1,0 +1,107 @@
+//===- Sharing.cpp - When teams and blocks can share work -----------------===//
+
+#include "tile/Conversion/TileToTileGPU/Sharing.h"
+
+#include "Slice.h"
+#include "tile/Dialect/TileGPU/IR/Launcher.h"
+
+using namespace mlir;
+using namespace mlir::tile_gpu;
+
+static std::optional<StringRef> findCommonObstacle(tile::KernelOp kernel,
+                                                   ArrayRef<Product> products) {
+  if (products.empty())
+    return "the kernel has no product";
+  if (hasForeignLauncher(kernel) || Schedule::of(kernel).launchControl == 1)
+    return "the compiler does not hand out the blocks";
+  if (containsOp<tile::WorkspaceOp>(kernel))
+    return "the kernel needs a workspace";
+  return std::nullopt;
+}
+
+/// A cluster's blocks repeat some of each other's work, which must not show.
+static std::optional<StringRef>
+findClusterObstacle(tile::KernelOp kernel, ArrayRef<Product> products) {
+  if (!getTarget(kernel).has(target::ClusterSharing))
+    return "the target does not have it";
+  if (containsOp<tile::AtomicRmwOp, tile::AtomicCasOp, tile::PrintOp,
+                 tile::AssertOp, tile::InlinePtxOp>(kernel))
+    return "the kernel has effects other than stores";
+  return findCommonObstacle(kernel, products);
+}
+
+std::optional<StringRef>
+tile_gpu::findTeamObstacle(tile::KernelOp kernel, ArrayRef<Product> products) {
+  if (llvm::any_of(products, [](const Product &product) {
+        return product.usesTensorMemory();
+      }))
+    return "an epilogue from tensor memory has a role of its own";
+  return findCommonObstacle(kernel, products);
+}
+
+std::optional<StringRef>
+tile_gpu::findMulticastObstacle(tile::KernelOp kernel,
+                                ArrayRef<Product> products) {
+  // A block without a neighbour is run twice, and one copy may read what the
+  // other writes.
+  if (containsOp<tile::ItemOp>(kernel))
+    return "a scalar depends on the values of a tile";
+  return findClusterObstacle(kernel, products);
+}
+
+/// Whether only products look at the loop-carried value `sum`, and add to it.
+static bool isOnlyAddedTo(BlockArgument sum, scf::ForOp loop) {
+  Type element = getElementTypeOrSelf(sum);
+  if (!isa<TensorType>(sum.getType()) ||
+      (!element.isF32() && !element.isInteger(32)))
+    return false;
+  Value value = sum;
+  while (value.hasOneUse() && value.user_begin()->getParentOp() == loop) {
+    OpOperand &use = *value.use_begin();
+    if (&use == loop.getTiedLoopYieldedValue(sum))
+      return true;
+    if (!isa<tile::MmaOp, tile::MmaScaledOp>(use.getOwner()) ||
+        use.getOwner()->getOperands().back() != value)
+      break;
+    value = use.getOwner()->getResult(0);
+  }
+  return false;
+}
+
+std::optional<StringRef>
+tile_gpu::findSplitKObstacle(tile::KernelOp kernel,
+                             ArrayRef<Product> products) {
+  if (std::optional<StringRef> obstacle = findClusterObstacle(kernel, products))
+    return obstacle;
+  auto loop = dyn_cast<scf::ForOp>(products.front().op->getParentOp());
+  if (!loop || loop->getParentOp() != kernel ||
+      !loop.getInductionVar().getType().isIndex() ||
+      loop.getConstantStep().value_or(APInt::getAllOnes(64)).getActiveBits() >
+          32 ||
+      llvm::any_of(products, [&](const Product &product) {
+        return product.op->getParentOp() != loop;
+      }))
+    return "the products are not all in one outermost loop with a constant "
+           "step";
+  if (!llvm::all_of(loop.getRegionIterArgs(), [&](BlockArgument sum) {
+        return isOnlyAddedTo(sum, loop);
+      }))
+    return "the loop carries more than sums of products in f32 or i32";
+  for (Operation &op : kernel.getBodyRegion().front()) {
+    if (loop->isBeforeInBlock(&op)
+            ? containsOp<scf::ForOp, scf::WhileOp, tile::GridOp>(&op)
+            : containsOp<tile::StoreOp, tile::ScatterOp>(&op))
+      return "a store comes before the end of the loop, or a loop or the grid "
+             "after it";
+  }
+  return std::nullopt;
+}
+
+bool tile_gpu::isSameAlong(tile::LoadOp load, unsigned axis) {
+  Slice needed;
+  needed.add(load);
+  return llvm::none_of(needed.getOps(), [&](Operation *op) {
+    auto id = dyn_cast<tile::BlockIdOp>(op);
+    return id && id.getAxis() == axis;
+  });
+}
