@@ -185,15 +185,6 @@ static Value compareAndSwap(Translator &to, const Elements &at,
   }));
 }
 
-/// The language orders only atomics, so they stand in for loads and stores.
-static void checkOrderable(Translator &to, Type type) {
-  Type element = getElementTypeOrSelf(type);
-  if (!element.isInteger(32) && !element.isInteger(64) && !element.isF32() &&
-      !element.isF64())
-    to.refuse("a load or store with a memory order needs elements of i32, i64, "
-              "f32 or f64");
-}
-
 static Value read(Translator &to, const Elements &at, const Ordering &how,
                   Type type, Value other) {
   if (how.isWeak) {
@@ -205,27 +196,14 @@ static Value read(Translator &to, const Elements &at, const Ordering &how,
                                      how.orderClass);
     }));
   }
-  checkOrderable(to, type);
-  Value zero = to.makeBits(type, 0);
-  Value value = compareAndSwap(to, at, how, zero, zero);
-  if (!other)
-    return value;
-  if (at.mask)
-    value = to.make<arith::SelectOp>(to.fromTile(at.mask), value, other);
-  for (auto [indices, extent] : llvm::zip_equal(at.indices, at.view.extents)) {
-    Value limit = to.broadcast(extent, getShape(indices));
-    Value isInside = to.make<arith::CmpIOp>(arith::CmpIPredicate::ult,
-                                            to.fromTile(indices), limit);
-    value = to.make<arith::SelectOp>(isInside, value, other);
-  }
-  return value;
+  return modify(to, at, how, tile::AtomicKind::Load,
+                other ? other : to.makeBits(type, 0));
 }
 
 static void write(Translator &to, const Elements &at, const Ordering &how,
                   Value value) {
   if (!how.isWeak) {
-    checkOrderable(to, value.getType());
-    modify(to, at, how, tile::AtomicKind::Exchange, value);
+    modify(to, at, how, tile::AtomicKind::Store, value);
     return;
   }
   value = to.toTile(value);
@@ -366,9 +344,9 @@ void tile_ir::addAccessRules(Rules &rules) {
     write(to, at, {to, op}, to.getOperand(op, 1));
   };
 
-  // Tokens live on as ordering classes. Dependent launches that are not
-  // released early start when the kernel ends.
+  // Tokens live on as ordering classes. Every kernel waits for the one before
+  // it at its start, which is never later than a program asks for.
   for (StringRef name : {"make_token", "join_tokens", "memory_fence_alias",
-                         "gdc_launch_dependents"})
+                         "gdc_launch_dependents", "gdc_wait"})
     rules[name] = [](Translator &, const StoredOp &) {};
 }

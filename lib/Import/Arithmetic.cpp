@@ -142,18 +142,15 @@ static void translateFloat(Translator &to, const StoredOp &op,
   }
   if (!isDirected && getShape(operands[0]).empty())
     return to.defineResult(op, buildFlushing(to, form.name, operands));
-  if (to.isInCombiner)
-    to.refuse("a reduction or scan rounds only to nearest even");
-  if (!element.isF32() && !element.isF64())
-    to.refuse(
-        "arithmetic on 16 bits rounds only to nearest even; convert to f32");
 
+  // PTX has no such modes for 16 bits, but rounding twice in one direction is
+  // the same as rounding once.
+  Type wide = element.isF64() ? element : to.getF32Type();
   std::string text = form.instruction + (flushes ? ".ftz" : "") +
-                     form.suffix.str() +
-                     (element.isF32() ? ".f32 $0" : ".f64 $0");
+                     form.suffix.str() + (wide.isF32() ? ".f32 $0" : ".f64 $0");
   for (auto [i, operand] : llvm::enumerate(operands)) {
     text += ", $" + std::to_string(i + 1);
-    operand = to.toTile(operand);
+    operand = convertFloat(to, operand, wide);
   }
   auto ptx = tile::InlinePtxOp::create(to, TypeRange(operands[0].getType()),
                                        text + ";", operands);
@@ -165,7 +162,9 @@ static void translateFloat(Translator &to, const StoredOp &op,
     tile::YieldOp::create(to,
                           buildFlushing(to, form.name, body->getArguments()));
   }
-  to.defineResult(op, to.fromTile(ptx.getResult(0)));
+  to.defineResult(op, isDirected ? convertFloat(to, ptx.getResult(0), element,
+                                                form.rounding)
+                                 : ptx.getResult(0));
 }
 
 static void translateRounded(Translator &to, const StoredOp &op,

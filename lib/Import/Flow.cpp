@@ -37,6 +37,10 @@ Flow::Flow(const Function &function)
   for (ValueId parameter : function.body.arguments)
     if (function.types[parameter]->holdsPointers())
       roots[findLeader(parameter)].push_back(parameter);
+  for (ValueId address : addresses)
+    if (auto &known = roots[findLeader(address)];
+        known.empty() || isParameter(known.back()))
+      known.push_back(address);
 }
 
 ValueId Flow::findLeader(ValueId value) {
@@ -99,6 +103,11 @@ void Flow::visit(const Op &op, Targets targets) {
   for (const ValueIds &group : op.operands)
     for (ValueId operand : group)
       connect(operand, result);
+  if (op.name == "constant")
+    constants.insert(result);
+  if (op.name == "int_to_ptr" && function.types[result]->holdsPointers() &&
+      !isConstant(op.operands[0][0]))
+    addresses.push_back(result);
   if (function.types[result]->tag == TypeTag::Token &&
       op.name != "make_token" && op.name != "join_tokens")
     origins.push_back(result);

@@ -6,6 +6,7 @@
 #include "Bytecode.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace tilejit::tile_ir {
@@ -20,8 +21,16 @@ public:
   /// one if a chain of tokens leads from one to the other.
   uint32_t getOrderClass(stored::ValueId token);
 
-  /// The parameters that `pointer` may have been derived from.
+  /// The parameters that `pointer` may have been derived from. If it may come
+  /// from an integer too, one result of `int_to_ptr` follows for all of those.
   llvm::ArrayRef<stored::ValueId> getRoots(stored::ValueId pointer);
+
+  bool isParameter(stored::ValueId value) const {
+    return value < function.body.arguments.size();
+  }
+  bool isConstant(stored::ValueId value) const {
+    return constants.contains(value);
+  }
 
 private:
   /// Where the terminators of a region send their operands.
@@ -37,7 +46,8 @@ private:
 
   const stored::Function &function;
   std::vector<stored::ValueIds> successors;
-  stored::ValueIds origins, leaders;
+  stored::ValueIds origins, leaders, addresses;
+  llvm::DenseSet<stored::ValueId> constants;
   llvm::DenseMap<stored::ValueId, uint32_t> classes;
   llvm::DenseMap<stored::ValueId, llvm::SmallVector<stored::ValueId>> roots;
 };

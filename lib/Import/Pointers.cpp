@@ -10,8 +10,19 @@ using namespace tilejit::tile_ir;
 using stored::TypeTag;
 
 static Type getPointee(Translator &to, ValueId root) {
-  return cast<tile::PointerType>(to.kernel.getArgument(root).getType())
-      .getElementType();
+  return to.convertElement(*to.getStoredType(root).inner->inner);
+}
+
+static int64_t getStorageBits(Type element) {
+  unsigned bits = llvm::bit_ceil(element.getIntOrFloatBitWidth());
+  return bits == 1 ? 8 : bits;
+}
+
+/// The bytes of an element that has an address of its own.
+static int64_t getBytes(Translator &to, Type element) {
+  if (tile::isSubByte(element))
+    to.refuse("the elements of a list's arrays must fill whole bytes");
+  return getStorageBits(element) / 8;
 }
 
 //===----------------------------------------------------------------------===//
@@ -29,12 +40,21 @@ static void offsetPointer(Translator &to, const StoredOp &op) {
 }
 
 static void integerToPointer(Translator &to, const StoredOp &op) {
+  Value address = to.getOperand(op, 0);
+  ValueId result = op.results[0];
+  to.expect(to.getStoredType(result).holdsPointers(), "pointers as its result");
   // A null pointer starts a variable that a loop assigns before it reads.
-  if (!matchPattern(to.getOperand(op, 0), m_Zero()))
-    to.refuse("a kernel reaches memory only through its pointer parameters; "
-              "pass a list of arrays as a tuple");
-  to.define(op.results[0],
-            Pointer{.offset = to.makeBits(to.getResultType(op), 0)});
+  if (to.flow.isConstant(op.operands[0][0])) {
+    if (!matchPattern(address, m_Zero()))
+      to.refuse("a constant address must be 0; pass an array");
+    return to.define(result,
+                     Pointer{.offset = to.makeBits(to.getResultType(op), 0)});
+  }
+  ValueId root = to.flow.getRoots(result).back();
+  Value offset = to.apply<arith::DivUIOp>(
+      to.convert<arith::IndexCastOp>(address, to.getIndexType()),
+      getBytes(to, getPointee(to, root)));
+  to.define(result, Pointer{.roots = {root}, .offset = offset});
 }
 
 static void castPointer(Translator &to, const StoredOp &op) {
@@ -56,8 +76,11 @@ static void assumeAligned(Translator &to, Pointer &pointer, int64_t divisor) {
   if (pointer.roots.size() != 1 || !pointer.offset.getType().isIndex())
     return;
   ValueId root = pointer.roots[0];
-  tile::FactsAttr facts = to.kernel.getFacts(root);
-  int64_t known = facts ? facts.getDivisor() : 1;
+  int64_t known = divisor;
+  if (to.flow.isParameter(root)) {
+    tile::FactsAttr facts = to.kernel.getFacts(root);
+    known = facts ? facts.getDivisor() : 1;
+  }
   if (matchPattern(pointer.offset, m_Zero())) {
     // Under a condition, the promise need not hold for every launch.
     if (divisor > known && to.getInsertionBlock() == to.kernel.getBody())
@@ -66,8 +89,8 @@ static void assumeAligned(Translator &to, Pointer &pointer, int64_t divisor) {
                                                     /*disjoint=*/false));
     return;
   }
-  int64_t bits = llvm::bit_ceil(getPointee(to, root).getIntOrFloatBitWidth());
-  int64_t elements = std::min(known, divisor) * 8 / (bits == 1 ? 8 : bits);
+  int64_t elements =
+      std::min(known, divisor) * 8 / getStorageBits(getPointee(to, root));
   if (elements > 1)
     pointer.offset = to.make<tile::AssumeOp>(pointer.offset, elements);
 }
@@ -115,12 +138,20 @@ Value tile_ir::makeView(Translator &to, ValueId root,
                 "constant 1");
     strides[parts.strides.rend() - packed - 1] = 1;
   }
-  Value offset = parts.pointer.offset;
+  Value base, offset = parts.pointer.offset;
+  if (to.flow.isParameter(root)) {
+    base = to.kernel.getArgument(root);
+    if (matchPattern(offset, m_Zero()))
+      offset = nullptr;
+  } else {
+    base = to.make<tile::IntToPtrOp>(
+        tile::PointerType::get(element),
+        to.apply<arith::MulIOp>(std::exchange(offset, nullptr),
+                                getBytes(to, element)));
+  }
   return to.make<tile::MakeViewOp>(
-      tile::ViewType::get(to.getContext(), shape, element, strides),
-      to.kernel.getArgument(root),
-      matchPattern(offset, m_Zero()) ? Value() : offset, parts.extents,
-      parts.strides);
+      tile::ViewType::get(to.getContext(), shape, element, strides), base,
+      offset, parts.extents, parts.strides);
 }
 
 static SmallVector<Value, 0> mixStatic(Translator &to, ArrayRef<int64_t> stated,

@@ -7,8 +7,7 @@
 
 namespace tilejit::tile_ir {
 
-/// A view with the base, extents and strides of `parts`, in the parameter
-/// `root`.
+/// A view with the base, extents and strides of `parts`, relative to `root`.
 mlir::Value makeView(Translator &to, ValueId root, const Translation &parts);
 
 /// The translation of a view of tiles.

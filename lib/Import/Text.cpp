@@ -2,27 +2,33 @@
 
 #include "Translator.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace tilejit;
 using namespace tilejit::tile_ir;
 
-/// What `tile.print` must be given to show the number that `%conversion` does.
-static Value getPrintable(Translator &to, Value value, char conversion) {
+/// `value` in a type that `tile.print` takes, and cut to the `length` of its
+/// conversion.
+static Value getPrintable(Translator &to, Value value, StringRef length) {
   Type element = getElementTypeOrSelf(value);
-  if (StringRef("eEfFgG").contains(conversion) && isa<FloatType>(element))
+  if (isa<FloatType>(element))
     return element.isF64() ? value : convertFloat(to, value, to.getF32Type());
-  if (StringRef("di").contains(conversion) && element.isInteger())
-    return element.isInteger(4)
-               ? to.convert<arith::ExtSIOp>(value, to.getI8Type())
-               : value;
-  if (conversion == 'u' && element.isInteger() && !element.isInteger(64))
-    return to.convert<arith::ExtUIOp>(value, to.getI64Type());
-  to.refuse(
-      "'%" + Twine(conversion) +
-      "' cannot print this value; use %d, %f, %e, %g, or %u below 64 bits");
+  if (element.isInteger(4))
+    return to.convert<arith::ExtSIOp>(value, to.getI8Type());
+  unsigned width = length == "hh" ? 8 : 16;
+  if (length.starts_with('h') && element.getIntOrFloatBitWidth() > width)
+    return to.convert<arith::TruncIOp>(value, to.getIntegerType(width));
+  return value;
 }
 
-/// The format is C's. Its flags, widths and precisions are dropped.
+static StringRef takeRun(StringRef &text, StringRef characters) {
+  StringRef run = text.take_front(text.find_first_not_of(characters));
+  text = text.drop_front(run.size());
+  return run;
+}
+
+/// The format is C's.
 static void print(Translator &to, const StoredOp &op) {
   StringRef rest = op.bytes;
   bool endsLine = rest.consume_back("\n");
@@ -33,12 +39,14 @@ static void print(Translator &to, const StoredOp &op) {
     if (rest.consume_front("%%")) {
       format += '%';
     } else if (rest.consume_front("%")) {
-      rest = rest.ltrim("0123456789 #+-.hl");
-      to.expect(!rest.empty() && !arguments.empty(),
-                "a value for each conversion");
-      values.push_back(getPrintable(
-          to, to.getNumbers(arguments.consume_front()), rest.front()));
-      format += "{}";
+      StringRef options = takeRun(rest, "0123456789 #+-.");
+      StringRef length = takeRun(rest, "hl");
+      to.expect(!rest.empty() && llvm::isAlpha(rest.front()) &&
+                    !arguments.empty(),
+                "a letter and a value for each conversion");
+      values.push_back(
+          getPrintable(to, to.getNumbers(arguments.consume_front()), length));
+      format += ("{:" + options + rest.take_front() + "}").str();
       rest = rest.drop_front();
     } else {
       format.append(StringRef("{}").contains(rest.front()) ? 2 : 1,

@@ -20,9 +20,9 @@ struct Refusal {
   std::string message;
 };
 
-/// One pointer or a tile of them, as a parameter and a distance from it.
+/// One pointer or a tile of them, as a root and a distance from it.
 struct Pointer {
-  /// The parameters that it may point into.
+  /// The parameters that it may point into. Any other root is the address 0.
   llvm::SmallVector<ValueId, 1> roots;
   /// The number of the root, as an i32, if there are several.
   mlir::Value choice;

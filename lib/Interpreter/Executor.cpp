@@ -7,6 +7,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <bit>
+
 namespace mlir::tile::interpreter {
 
 Executor::Executor(KernelOp kernel, ArrayRef<HostArgument> arguments,
@@ -65,6 +67,12 @@ void Executor::bindParams(ArrayRef<HostArgument> arguments) {
       views[param] = {adaptView(std::get<HostView>(argument),
                                 kernel.getDeclaredType(param.getArgNumber()),
                                 param.getType())};
+    if (auto view = dyn_cast<ViewType>(param.getType()))
+      argumentMemory.push_back(
+          getAddresses(views[param], view.getElementType()));
+    else if (auto pointer = dyn_cast<PointerType>(param.getType()))
+      argumentMemory.push_back(
+          getAddresses(views[param], pointer.getElementType()));
   }
 }
 
@@ -199,6 +207,12 @@ LogicalResult Executor::run(Operation *operation) {
       .Case([&](BlockIdOp op) { return define(op, {blockId[op.getAxis()]}); })
       .Case([&](BlockCountOp op) {
         return define(op, {blockCount[op.getAxis()]});
+      })
+      .Case([&](IntToPtrOp op) {
+        views[op] = {
+            {std::bit_cast<void *>(getScalar(op.getAddress())), {}, {}}};
+        views[op].reachable = argumentMemory;
+        return success();
       })
       .Case([&](PrintOp op) {
         print(formatLine(op, getAll(op.getValues())));
@@ -412,8 +426,15 @@ LogicalResult Executor::runInlinePtx(InlinePtxOp op) {
   if (op.getReference().empty())
     return emitError(op.getLoc(), "cannot interpret PTX; add a 'reference' "
                                   "region that computes the same");
+  // In a combiner, one element stands for all if it depends on no argument.
+  Columns inputs = copyAll(op.getInputs());
+  size_t size = 1;
+  for (const Elements &input : inputs)
+    size = std::max(size, input.size());
+  for (Elements &input : inputs)
+    input.resize(size, Word{input.front()});
   return tryDefineAll(op.getResults(),
-                      apply(op.getReference(), copyAll(op.getInputs())));
+                      apply(op.getReference(), std::move(inputs)));
 }
 
 template <typename OpType>

@@ -82,6 +82,7 @@ private:
   DenseMap<Value, Elements> values;
   /// A pointer is a view of rank 0.
   DenseMap<Value, View> views;
+  SmallVector<AddressRange> argumentMemory;
   DenseMap<Value, std::vector<std::byte>> workspaces;
   DenseMap<Value, ElementFunction> elementFunctions;
   /// The results that are dead after each operation. Dropping them keeps memory

@@ -3,6 +3,7 @@
 #include "Memory.h"
 #include "Box.h"
 
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <utility>
@@ -18,6 +19,19 @@ unsigned getStorageSize(Type element) {
       llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
 }
 
+AddressRange getAddresses(const View &view, Type element) {
+  auto base = std::bit_cast<uint64_t>(view.base);
+  if (view.bufferSize)
+    return {base, base + *view.bufferSize};
+  if (llvm::is_contained(view.extents, 0) || isSubByte(element))
+    return {base, base};
+  uint64_t size = getStorageSize(element);
+  AddressRange range = {base, base + size};
+  for (auto [extent, stride] : llvm::zip_equal(view.extents, view.strides))
+    (stride < 0 ? range.begin : range.end) += size * (extent - 1) * stride;
+  return range;
+}
+
 namespace {
 /// Reads and writes a view's memory as `Storage`, at positions that count
 /// elements from its base. It skips, and notes, any outside the buffer. Packed
@@ -27,7 +41,8 @@ class Accessor {
 public:
   Accessor(const View &view, Type element)
       : base(static_cast<std::byte *>(view.base)), format(element),
-        padding(element.isTF32() ? 32 - format.getWidth() : 0) {
+        padding(element.isTF32() ? 32 - format.getWidth() : 0),
+        reachable(view.reachable) {
     if (view.bufferSize)
       capacity = IsPacked ? *view.bufferSize * 8 / format.getWidth()
                           : *view.bufferSize / sizeof(Storage);
@@ -62,8 +77,13 @@ public:
   }
 
   LogicalResult reportStray(Location loc) const {
-    if (!stray || !capacity)
+    if (!stray)
       return success();
+    if (!capacity)
+      return emitError(loc, "access to the address 0x")
+             << Twine::utohexstr(getNumericAddress(*stray))
+             << ", which lies in no argument; on the CPU, pass each array "
+                "that an address refers to";
     return emitError(loc, "access to element ")
            << *stray << " of a buffer of " << *capacity
            << " elements; check the view's offset, extents and strides";
@@ -71,15 +91,25 @@ public:
 
 private:
   bool admit(uint64_t position) {
-    if (!capacity || position < *capacity)
+    auto holds = [&](AddressRange range) {
+      uint64_t address = getNumericAddress(position);
+      return range.begin <= address && address < range.end &&
+             sizeof(Storage) <= range.end - address;
+    };
+    if (reachable ? llvm::any_of(*reachable, holds)
+                  : !capacity || position < *capacity)
       return true;
     if (!stray)
       stray = static_cast<int64_t>(position);
     return false;
   }
 
+  uint64_t getNumericAddress(uint64_t position) const {
+    return std::bit_cast<uint64_t>(base) + position * sizeof(Storage);
+  }
+
   std::byte *getAddress(uint64_t position) const {
-    return base + static_cast<int64_t>(position * sizeof(Storage));
+    return std::bit_cast<std::byte *>(getNumericAddress(position));
   }
 
   template <typename Visitor>
@@ -94,6 +124,7 @@ private:
   Format format;
   /// The unused low bits of an element.
   unsigned padding;
+  std::optional<ArrayRef<AddressRange>> reachable;
   std::optional<uint64_t> capacity;
   std::optional<int64_t> stray;
 };
@@ -302,13 +333,28 @@ static Word combine(AtomicKind kind, bool isFloat, Word a, Word b) {
     return a ^ b;
   case AtomicKind::Exchange:
     return b;
+  case AtomicKind::Load:
+  case AtomicKind::Store:
+    break;
   }
-  llvm_unreachable("unknown atomic kind");
+  llvm_unreachable("this kind combines nothing");
 }
 
 FailureOr<Elements> atomicRmw(AtomicRmwOp op, const Places &places,
                               ArrayRef<Word> tile) {
   AtomicKind kind = op.getKind();
+  if (kind == AtomicKind::Load || kind == AtomicKind::Store) {
+    Elements result(tile);
+    auto move = [&](auto &memory, size_t i, uint64_t position) {
+      if (kind == AtomicKind::Load)
+        result[i] = memory.read(position);
+      else
+        memory.write(position, tile[i]);
+    };
+    if (failed(forEachActive(op, places, tile.size(), move)))
+      return failure();
+    return result;
+  }
   bool isFloat = isa<FloatType>(op.getType().getElementType());
   return update(op, places, [&](size_t i, Word old) {
     return combine(kind, isFloat, old, tile[i]);

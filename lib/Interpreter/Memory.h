@@ -10,16 +10,26 @@
 
 namespace mlir::tile::interpreter {
 
+/// The addresses from `begin` on, up to but without `end`.
+struct AddressRange {
+  uint64_t begin, end;
+};
+
 /// A view while a kernel runs.
 struct View : HostView {
   /// How many elements from `base` element (0, ..., 0) lies.
   int64_t offset = 0;
   /// If known, the bytes from `base` on to which accesses must keep.
   std::optional<uint64_t> bufferSize = std::nullopt;
+  /// For a view made from an address, the memory to which accesses must keep.
+  std::optional<ArrayRef<AddressRange>> reachable = std::nullopt;
 };
 
 /// The bytes that one element of that scalar type takes in memory, rounded up.
 unsigned getStorageSize(Type element);
+
+/// The addresses that an argument with such elements spans.
+AddressRange getAddresses(const View &view, Type element);
 
 /// Checks that a packed view's rows start and end with whole groups.
 LogicalResult checkWholeGroups(Location loc, ViewType type, const View &view);

@@ -4,42 +4,58 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <array>
-#include <charconv>
+#include <clocale>
+#include <cstdio>
 
 namespace mlir::tile::interpreter {
 
-static std::string formatNumber(Word word, Type type) {
-  if (!isa<FloatType>(type))
-    return std::to_string(type.isInteger(1) ? word & 1 : word);
-  // This is `%g`, whatever the process's locale.
-  constexpr int precision = 6;
-  std::array<char, 32> text{};
-  char *end =
-      std::to_chars(text.data(), text.data() + text.size(), toDouble(word),
-                    std::chars_format::general, precision)
-          .ptr;
-  return {text.data(), end};
+/// C's formatting, whatever the process's locale.
+template <typename Number>
+static std::string formatAsC(const Twine &conversion, Number number) {
+  static locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  std::string format = ("%" + conversion).str();
+  locale_t previous = uselocale(plain);
+  std::string text(std::snprintf(nullptr, 0, format.c_str(), number), '\0');
+  std::ignore =
+      std::snprintf(text.data(), text.size() + 1, format.c_str(), number);
+  uselocale(previous);
+  return text;
 }
 
-static std::string formatValue(ArrayRef<Word> words, Type type) {
-  auto tile = dyn_cast<RankedTensorType>(type);
-  if (!tile)
-    return formatNumber(words.front(), type);
-  std::string text = "[";
-  llvm::ListSeparator comma;
-  for (Word word : words)
-    text.append(StringRef(comma))
-        .append(formatNumber(word, tile.getElementType()));
-  return text + "]";
+static std::string formatNumber(Word word, Type type, StringRef conversion) {
+  if (isa<FloatType>(type))
+    return formatAsC(conversion.empty() ? "g" : conversion, toDouble(word));
+  if (conversion.empty())
+    conversion = "d";
+  bool isSigned =
+      StringRef("di").contains(conversion.back()) && !type.isInteger(1);
+  return formatAsC(conversion.drop_back() + "ll" + conversion.take_back(),
+                   isSigned ? word
+                            : static_cast<Word>(Format(type).toBits(word)));
+}
+
+static std::string formatTile(ArrayRef<Word> words, ArrayRef<int64_t> shape,
+                              Type element, StringRef conversion) {
+  size_t step = shape.empty() ? 1 : words.size() / shape.front();
+  SmallVector<std::string> parts;
+  for (; !words.empty(); words = words.drop_front(step))
+    parts.push_back(shape.size() > 1
+                        ? formatTile(words.take_front(step), shape.drop_front(),
+                                     element, conversion)
+                        : formatNumber(words.front(), element, conversion));
+  return "[" + llvm::join(parts, ", ") + "]";
 }
 
 std::string formatLine(PrintOp op, ArrayRef<ArrayRef<Word>> values) {
   SmallVector<std::string> literals = op.getLiterals();
   std::string line;
-  for (auto [literal, words, value] :
-       llvm::zip(literals, values, op.getValues()))
-    line += literal + formatValue(words, value.getType());
+  for (auto [literal, conversion, words, type] :
+       llvm::zip(literals, op.getConversions(), values, op.getOperandTypes())) {
+    auto tile = dyn_cast<RankedTensorType>(type);
+    line += literal + (tile ? formatTile(words, tile.getShape(),
+                                         tile.getElementType(), conversion)
+                            : formatNumber(words.front(), type, conversion));
+  }
   return line + literals.back() + (op.getNoNewline() ? "" : "\n");
 }
 

@@ -42,12 +42,29 @@ class Constant:
         self.value = value
 
 
+class ArrayList:
+    """A list of arrays, as the launcher's table. On the CPU, other arguments must cover them."""
+
+    def __init__(self, *arrays):
+        self.arrays = arrays
+        self.table = aligned([[a.ctypes.data, *flatten([a])[1:]] for a in arrays], np.int64)
+
+
 def _constrain(argument):
     """Specializes on what cuTile's own launcher does."""
     if isinstance(argument, Constant):
         return compilation.ConstantConstraint(argument.value)
-    if isinstance(argument, compilation.ListConstraint):
-        return argument
+    if isinstance(argument, ArrayList):
+        item = compilation.ArrayConstraint(
+            getattr(ct, argument.arrays[0].dtype.name),
+            argument.arrays[0].ndim,
+            index_dtype=ct.int32,
+            stride_lower_bound_incl=0,
+            alias_groups=(),
+            may_alias_internally=False,
+            base_addr_divisible_by=4,
+        )
+        return compilation.ListConstraint(item, alias_groups=(), elements_may_alias=True)
     if not isinstance(argument, np.ndarray):
         return compilation.ScalarConstraint(ct.int32 if isinstance(argument, int) else ct.float32)
     size = argument.itemsize
@@ -93,6 +110,8 @@ def flatten(arguments):
         if isinstance(argument, np.ndarray):
             strides = [stride // argument.itemsize for stride in argument.strides]
             flat += [argument, *argument.shape, *strides]
+        elif isinstance(argument, ArrayList):
+            flat += [argument.table, len(argument.table)]
         elif not isinstance(argument, Constant):
             flat.append(argument)
     return flat

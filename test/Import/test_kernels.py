@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tilejit
-from exporting import VERSIONS, aligned, bfloat16, integers, launch, zeros
+from exporting import VERSIONS, ArrayList, aligned, bfloat16, integers, launch, zeros
 
 pytestmark = pytest.mark.parametrize("device", ["interp", "sm_90a"])
 
@@ -28,7 +28,7 @@ def test_every_version_reads_the_fields_that_changed(device, version, capfd):
     launch(device, kernel, x, out, version=version)
     total = x @ x.T
     assert_allclose(out, np.tanh(total / 64) + np.exp(total / 512) - total, rtol=1e-5)
-    assert capfd.readouterr().out == "{40} 100% 0.5\n"
+    assert capfd.readouterr().out == "{40} 100% 0.500000\n"
 
 
 def test_views_permute_pad_and_clip(device):
@@ -172,6 +172,85 @@ def test_loads_and_stores_with_a_memory_order(device):
     assert_array_equal(out, [1, 0, -2, np.inf, np.inf])
 
 
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.float16, ml_dtypes.float8_e5m2, np.float64])
+def test_elements_of_any_width_take_a_memory_order(device, dtype):
+    @ct.kernel
+    def kernel(x, out):
+        scope = ct.MemoryScope.SYS
+        t = ct.load(x, 0, 8, memory_order=ct.MemoryOrder.ACQUIRE, memory_scope=scope)
+        ct.store(out, 0, t, memory_order=ct.MemoryOrder.RELAXED, memory_scope=scope)
+
+    x, out = aligned([1, 0, -2, 3, 0, 6, 7], dtype), aligned(np.ones(8), dtype)
+    launch(device, kernel, x, out[:5])
+    assert out.tobytes() == x[:5].tobytes() + np.ones(3, dtype).tobytes()
+
+
+def test_lists_of_arrays(device):
+    @ct.kernel
+    def kernel(inputs, outputs, spare, _):
+        total = ct.zeros((8,), ct.float32)
+        for i in range(len(inputs)):
+            total += ct.load(inputs[i], 0, 8, padding_mode=ct.PaddingMode.ZERO)
+            target = spare if i == 1 else outputs[i]
+            ct.store(target, 0, total)
+        ct.scatter(outputs[1], ct.arange(2, dtype=ct.int32) * 3, -1.0)
+
+    memory, spare = zeros((6, 8)), zeros(8)
+    memory[:3] = integers((3, 8))
+    inputs = ArrayList(memory[0], memory[1, :4], memory[2])
+    sums = np.cumsum([memory[0], memory[1] * (np.arange(8) < 4), memory[2]], 0)
+    launch(device, kernel, inputs, ArrayList(*memory[3:]), spare, memory)
+    assert_array_equal(memory[3:], [sums[0], [-1, 0, 0, -1, 0, 0, 0, 0], sums[2]])
+    assert_array_equal(spare, sums[1])
+
+
+def test_the_arrays_of_a_list_may_overlap(device):
+    @ct.kernel
+    def kernel(arrays, x):
+        ct.store(arrays[0], 0, ct.arange(256, dtype=ct.int32))
+        ct.store(arrays[1], 0, ct.load(arrays[2], 0, 128) * 2)
+
+    x = zeros((2, 256), np.int32)
+    launch(device, kernel, ArrayList(x[0], x[1], x[0, 128:]), x)
+    assert_array_equal(x[1, :128], np.arange(128, 256) * 2)
+
+
+def test_a_list_that_leads_outside_the_arguments_is_an_error(device):
+    @ct.kernel
+    def kernel(arrays):
+        ct.store(arrays[0], 0, ct.ones(4, ct.float32))
+
+    with pytest.raises(tilejit.Error, match=r"lies in no argument|out of bounds"):
+        launch(device, kernel, ArrayList(zeros(4)))
+
+
+def test_prints_follow_their_formats(device, capfd):
+    @ct.kernel
+    def kernel(x):
+        t = ct.load(x, (0, 0), (2, 2))
+        ct.printf("%+7.2f|%-4d|%#x|%hhx\n", t / 8, x.shape[0], x.shape[0] - 3, x.shape[0] + 256)
+        ct.printf("%llu %o %.1E %a\n", ct.uint64(0xFFFFFFFFFFFFFFFF), 8, 1500.0, 0.5)
+
+    launch(device, kernel, aligned([[1, -2], [30, 4]], np.float32))
+    assert capfd.readouterr().out.splitlines() == [
+        "[[  +0.12,   -0.25], [  +3.75,   +0.50]]|2   |0xffffffff|2",
+        "18446744073709551615 10 1.5E+03 0x1p-1",
+    ]
+
+
+def test_a_kernel_may_wait_for_the_one_before(device):
+    @ct.kernel
+    def kernel(x):
+        ct.grid_dependency_control_launch_dependents()
+        ct.grid_dependency_control_wait()
+        ct.store(x, 0, ct.load(x, 0, 4) + 1)
+
+    x = zeros(4)
+    ptx = launch(device, kernel, x)
+    assert_array_equal(x, 1)
+    assert device == "interp" or ptx.index("griddepcontrol.wait") < ptx.index("ld.global")
+
+
 def test_reductions_and_scans(device):
     @ct.kernel
     def kernel(x, sums, places, suffixes, latest):
@@ -280,6 +359,25 @@ def test_arithmetic_that_rounds_up_needs_compiled_code(device):
     else:
         launch(device, kernel, x)
         assert_array_equal(x, [1 + 2.0**-23, -1 + 2.0**-24])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16, np.float32, np.float64])
+def test_sums_and_scans_round_in_their_direction(device, dtype):
+    if device == "interp":
+        pytest.skip("the interpreter runs no PTX")
+
+    @ct.kernel
+    def kernel(x, out):
+        t = ct.load(x, 0, 2)
+        ct.store(out, 0, ct.sum(t, keepdims=True, rounding_mode=ct.RoundingMode.RP))
+        ct.store(out, 1, ct.sum(-t, keepdims=True, rounding_mode=ct.RoundingMode.RZ))
+        ct.store(out, 1, ct.cumsum(-t, rounding_mode=ct.RoundingMode.RM))
+        ct.store(out, 2, ct.add(t, ct.ones(2, t.dtype), rounding_mode=ct.RoundingMode.RP))
+
+    step = float(ml_dtypes.finfo(dtype).eps)
+    x, out = aligned([1, step / 4], dtype), zeros(6, dtype)
+    launch(device, kernel, x, out)
+    assert_array_equal(out.astype(np.float64), [1 + step, -1, -1, -1 - step, 2, 1 + step])
 
 
 def test_conversions_between_formats_of_one_width(device):

@@ -8,7 +8,6 @@ import subprocess
 import cuda.tile as ct
 import numpy as np
 import pytest
-from cuda.tile import compilation
 
 import tilejit
 from exporting import export, zeros
@@ -92,31 +91,14 @@ def line_of(function, text):
 
 def test_a_refusal_names_the_line_and_its_caller():
     def show(x):
-        ct.printf("%x", x.shape[0])
+        ct.printf("%1000d", x.shape[0])
 
     def kernel(x):
         show(x)
 
     message = error_of(export(ct.kernel(kernel), zeros(4)))
-    assert re.search(rf"test_reading.py:{line_of(show, 'printf')}:\d+: error: .*'%x'", message)
+    assert re.search(rf"test_reading.py:{line_of(show, 'printf')}:\d+: error: .*'1000d'", message)
     assert f"test_reading.py:{line_of(kernel, 'show(x)')}:" in message
-
-
-def test_a_list_of_arrays_is_refused():
-    @ct.kernel
-    def kernel(arrays):
-        ct.store(arrays[0], 0, ct.ones(4, ct.float32))
-
-    item = compilation.ArrayConstraint(
-        ct.float32,
-        1,
-        index_dtype=ct.int32,
-        stride_lower_bound_incl=0,
-        alias_groups=(),
-        may_alias_internally=False,
-    )
-    arrays = compilation.ListConstraint(item, alias_groups=(), elements_may_alias=False)
-    assert "pass a list of arrays as a tuple" in error_of(export(kernel, arrays))
 
 
 @pytest.mark.parametrize("version", [(13, 0), (13, 5), (14, 1)])

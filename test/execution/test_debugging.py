@@ -74,10 +74,27 @@ def test_every_type_prints_as_a_scalar_and_in_a_tile(printed):
     assert printed(block) == [f"{text} [{text}]" for _, text in samples.values()]
 
 
-def test_a_tile_prints_flat_in_row_major_order(printed):
-    x, block = ints("i16", 3, 257, limit=999, order="F"), Block()
+def test_a_tile_prints_with_brackets_for_each_axis(printed):
+    x, block = ints("i16", 3, 1, 257, limit=999, order="F"), Block()
     block.add(f'tile.print "{{}}", %x : {block.load("x", x)}')
-    assert printed(block) == [str(x.values.ravel().tolist())]
+    assert printed(block) == [str(x.values.tolist())]
+
+
+def test_conversions_are_those_of_c(printed):
+    samples = [
+        ("i8", -1, "u", "255"),
+        ("i16", -2, "#06X", "0XFFFE"),
+        ("i32", 42, "+05d", "+0042"),
+        ("i64", -1, "u", "18446744073709551615"),
+        ("i1", 1, "-3o", "1  "),
+        ("f16", 0.375, "8.2f", "    0.38"),
+        ("f64", 1e-300, ".2e", "1.00e-300"),
+    ]
+    block = Block()
+    for type, value, conversion, _ in samples:
+        tile = block.load(type, array(type, [value]))
+        block.add(f'tile.print "{{:{conversion}}}", %{type} : {tile}')
+    assert printed(block) == [f"[{text}]" for *_, text in samples]
 
 
 def test_a_format_is_only_text(printed):

@@ -66,10 +66,11 @@ static void callPrintf(Operation *op, StringRef format, ValueRange arguments,
 }
 
 /// `value` as the 64 bits that printf takes.
-static Value promote(Value value, Emitter &emit) {
+static Value promote(Value value, bool isSigned, Emitter &emit) {
   Type type = value.getType();
   if (!isa<FloatType>(type))
-    return type.isInteger(1) ? emit.toI64(value) : emit.toSignedI64(value);
+    return isSigned && !type.isInteger(1) ? emit.toSignedI64(value)
+                                          : emit.toI64(value);
   return type.isF64()
              ? value
              : emit.create<LLVM::FPExtOp>(emit.builder.getF64Type(), value);
@@ -123,6 +124,7 @@ static Values lowerPrint(tile::PrintOp op, Operands<tile::PrintOp> operands,
 
     std::string format;
     Values arguments;
+    SmallVector<std::string> conversions = op.getConversions();
     for (auto [i, literal] : llvm::enumerate(op.getLiterals())) {
       for (char c : literal)
         format.append(c == '%' ? 2 : 1, c);
@@ -131,8 +133,16 @@ static Values lowerPrint(tile::PrintOp op, Operands<tile::PrintOp> operands,
       if (arguments.size() == maxPrintArguments)
         callPrintf(op, std::exchange(format, {}), std::exchange(arguments, {}),
                    emit, prologue);
-      arguments.push_back(promote(operands.getValues()[i][0], emit));
-      format += arguments.back().getType().isF64() ? "%g" : "%lld";
+      Value value = operands.getValues()[i][0];
+      bool isFloat = isa<FloatType>(value.getType());
+      StringRef conversion = conversions[i];
+      if (conversion.empty())
+        conversion = isFloat ? "g" : "d";
+      arguments.push_back(
+          promote(value, StringRef("di").contains(conversion.back()), emit));
+      format += ("%" + conversion.drop_back() + (isFloat ? "" : "ll") +
+                 conversion.take_back())
+                    .str();
     }
     callPrintf(op, op->hasAttr("no_newline") ? format : format + '\n',
                arguments, emit, prologue);

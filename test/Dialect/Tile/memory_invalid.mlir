@@ -177,3 +177,19 @@ tile.kernel @f(%x: !tile.view<?xf32>) {
   %r = tile.atomic_cas relaxed device %t, %t, %x[%j]
       : tensor<4xf32> -> !tile.view<?xf32>[tensor<5xi32>]
 }
+
+// -----
+
+tile.kernel @f(%y: !tile.view<?xi8>) {
+  %b = tile.iota 0 : tensor<4xi8>
+  // expected-error @below {{cannot load with the order release; use relaxed or acquire}}
+  %r = tile.atomic_rmw load release device %b, %y[%b]
+      : tensor<4xi8> -> !tile.view<?xi8>[tensor<4xi8>]
+}
+
+// -----
+
+tile.kernel @f(%address: index) {
+  // expected-error @below {{cannot point to the packed 'i4'; point to i8}}
+  %p = tile.int_to_ptr %address : !tile.ptr<i4>
+}

@@ -113,3 +113,24 @@ tile.kernel @f() {
     tile.yield %l : i32
   }
 }
+
+// -----
+
+tile.kernel @f(%i: index) {
+  // expected-error @below {{cannot print 'index' as 's'; write flags, a width and a .precision}}
+  tile.print "{:s}", %i : index
+}
+
+// -----
+
+tile.kernel @f(%x: f32) {
+  // expected-error @below {{cannot print 'f32' as '%n%f'}}
+  tile.print "{:%n%f}", %x : f32
+}
+
+// -----
+
+tile.kernel @f(%x: f32) {
+  // expected-error @below {{needs only tiles or only scalars, but $1 is 'f32'}}
+  %r = tile.inline_ptx "" (%x) : (f32) -> tensor<4xf32>
+}

@@ -89,7 +89,7 @@ LogicalResult tile::verifyHasNoNul(Operation *op, StringRef role,
 
 static bool isScalarComputation(Operation &op) {
   auto isScalar = [](Type type) { return type.isIntOrIndexOrFloat(); };
-  return (isa<ConstantOp>(op) ||
+  return (isa<ConstantOp, InlinePtxOp>(op) ||
           isa_and_present<arith::ArithDialect, math::MathDialect>(
               op.getDialect())) &&
          llvm::all_of(op.getOperandTypes(), isScalar) &&

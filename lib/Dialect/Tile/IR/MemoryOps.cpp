@@ -36,6 +36,13 @@ LogicalResult MakeViewOp::verify() {
   return success();
 }
 
+LogicalResult IntToPtrOp::verify() {
+  if (Type element = getType().getElementType(); isSubByte(element))
+    return emitOpError("cannot point to the packed ")
+           << element << "; point to i8, and use tile.unpack";
+  return success();
+}
+
 LogicalResult WorkspaceOp::verify() {
   ViewType view = getType();
   SmallVector<int64_t> strides(view.getRank());
@@ -186,6 +193,9 @@ static LogicalResult verifyAtomicElement(Operation *op, AtomicKind kind,
   } else if (kind == AtomicKind::Exchange) {
     isAllowed |= isa<Float32Type, Float64Type>(element);
     allowed = "i32, i64, f32 or f64";
+  } else if (kind == AtomicKind::Load || kind == AtomicKind::Store) {
+    isAllowed = !isSubByte(element) && !element.isTF32();
+    allowed = "elements that fill whole bytes";
   }
   if (!isAllowed)
     return op->emitOpError("cannot apply '")
@@ -197,6 +207,14 @@ static LogicalResult verifyAtomicElement(Operation *op, AtomicKind kind,
 LogicalResult AtomicRmwOp::verify() {
   if (failed(verifyIndexedAccess(*this, getValue())))
     return failure();
+  bool isLoad = getKind() == AtomicKind::Load;
+  MemoryOrder strongest = isLoad ? MemoryOrder::Acquire : MemoryOrder::Release;
+  if ((isLoad || getKind() == AtomicKind::Store) &&
+      getOrder() != MemoryOrder::Relaxed && getOrder() != strongest)
+    return emitOpError("cannot ")
+           << stringifyAtomicKind(getKind()) << " with the order "
+           << stringifyMemoryOrder(getOrder()) << "; use relaxed or "
+           << stringifyMemoryOrder(strongest);
   return verifyAtomicElement(*this, getKind(), getType().getElementType());
 }
 

@@ -5,6 +5,7 @@
 #include "mlir/IR/Builders.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -13,43 +14,77 @@ using namespace mlir::tile;
 // PrintOp and AssertOp
 //===----------------------------------------------------------------------===//
 
-/// Cuts `format` at each `{}`. Gives the position of a lone brace, if any.
-static std::optional<size_t>
-splitFormat(StringRef format, SmallVectorImpl<std::string> &literals) {
-  literals.emplace_back();
+namespace {
+/// A format, cut at each `{}` and `{:...}`.
+struct Pieces {
+  explicit Pieces(StringRef format);
+
+  SmallVector<std::string> literals = {""}, conversions;
+  std::optional<size_t> loneBrace;
+};
+} // namespace
+
+Pieces::Pieces(StringRef format) {
   for (StringRef rest = format; !rest.empty();) {
     char first = rest.front();
-    if (rest.consume_front("{}")) {
+    if (rest.starts_with("{}") ||
+        (rest.starts_with("{:") && rest.contains('}'))) {
+      StringRef field;
+      std::tie(field, rest) = rest.split('}');
+      conversions.emplace_back(field.substr(2));
       literals.emplace_back();
       continue;
     }
     bool isBrace = first == '{' || first == '}';
-    if (isBrace && !rest.drop_front().starts_with(first))
-      return format.size() - rest.size();
+    if (isBrace && !rest.drop_front().starts_with(first)) {
+      loneBrace = format.size() - rest.size();
+      return;
+    }
     literals.back() += first;
     rest = rest.drop_front(isBrace ? 2 : 1);
   }
-  return std::nullopt;
 }
 
 SmallVector<std::string> PrintOp::getLiterals() {
-  SmallVector<std::string> literals;
-  splitFormat(getFormat(), literals);
-  return literals;
+  return Pieces(getFormat()).literals;
+}
+
+SmallVector<std::string> PrintOp::getConversions() {
+  return Pieces(getFormat()).conversions;
+}
+
+/// A conversion goes to a printf, so only the known forms pass.
+static LogicalResult verifyConversion(PrintOp op, StringRef conversion,
+                                      Type element) {
+  static const llvm::Regex options("^[-+ #0]{0,5}[0-9]{0,3}(\\.[0-9]{0,3})?$");
+  StringRef letters = isa<FloatType>(element) ? "eEfFgGaA" : "diuoxX";
+  if (conversion.empty() || (letters.contains(conversion.back()) &&
+                             options.match(conversion.drop_back())))
+    return success();
+  return op.emitOpError("cannot print ")
+         << element << " as '" << conversion
+         << "'; write flags, a width and a .precision of at most three digits "
+            "each, and then one letter of "
+         << letters;
 }
 
 LogicalResult PrintOp::verify() {
-  SmallVector<std::string> literals;
-  if (std::optional<size_t> brace = splitFormat(getFormat(), literals))
+  Pieces pieces(getFormat());
+  if (pieces.loneBrace)
     return emitOpError("has a lone brace at byte ")
-           << *brace
+           << *pieces.loneBrace
            << " of its format; write {} for a value, and {{ or }} for a brace";
-  if (literals.size() - 1 != getValues().size())
+  if (pieces.conversions.size() != getValues().size())
     return emitOpError("needs one {} for each of its ")
-           << getValues().size() << " values, but has " << literals.size() - 1;
-  for (Type type : getValues().getTypes())
+           << getValues().size() << " values, but has "
+           << pieces.conversions.size();
+  for (auto [conversion, type] :
+       llvm::zip_equal(pieces.conversions, getValues().getTypes())) {
     if (!type.isIntOrIndexOrFloat() && !isTileType(type))
       return emitOpError("prints scalars and tiles, not ") << type;
+    if (failed(verifyConversion(*this, conversion, getElementTypeOrSelf(type))))
+      return failure();
+  }
   return verifyHasNoNul(*this, "format", getFormat());
 }
 
@@ -87,7 +122,7 @@ LogicalResult InlinePtxOp::verify() {
     return emitOpError("needs at least one input and one result");
   SmallVector<Value> tiles(getResults());
   llvm::append_range(tiles, getInputs());
-  SmallVector<ExtentAttr> extents = getExtentsOf(tiles.front());
+  bool takesTiles = isTileType(tiles.front().getType());
   for (auto [number, tile] : llvm::enumerate(tiles)) {
     Type element = getElementTypeOrSelf(tile);
     if (!isStorableType(element) || element.isInteger(8) || element.isTF32() ||
@@ -95,7 +130,11 @@ LogicalResult InlinePtxOp::verify() {
       return emitOpError("has no register for the ")
              << element << " of $" << number
              << "; use i1, i16, i32, i64, f16, bf16, f32 or f64";
-    if (failed(verifyExtents(*this, "$" + Twine(number), tile, extents)))
+    if (takesTiles ? !isTileType(tile.getType()) : tile.getType() != element)
+      return emitOpError("needs only tiles or only scalars, but $")
+             << number << " is " << tile.getType();
+    if (takesTiles && failed(verifyExtents(*this, "$" + Twine(number), tile,
+                                           getExtentsOf(tiles.front()))))
       return failure();
   }
   if (failed(verifyHasNoNul(*this, "text", getText())))

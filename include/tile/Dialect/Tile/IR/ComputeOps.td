@@ -158,6 +158,7 @@ def Tile_InlinePtxOp : Tile_Op<"inline_ptx", [Pure]> {
     of each input, and `$$` is a dollar. Inputs and results have one shape and
     elements of `i1`, `i16`, `i32`, `i64`, `f16`, `bf16`, `f32` or `f64`. The text
     must have no effect but its results, since it may run any number of times.
+    On scalars, the operation may also stand in a combiner.
 
     The optional `reference` says what the text computes. It takes a scalar for
     each input and holds what a combiner may hold. The interpreter needs it; the
@@ -173,8 +174,8 @@ def Tile_InlinePtxOp : Tile_Op<"inline_ptx", [Pure]> {
     ```
   }];
 
-  let arguments = (ins StrAttr:$text, Variadic<Tile_Tile>:$inputs);
-  let results = (outs Variadic<Tile_Tile>:$results);
+  let arguments = (ins StrAttr:$text, Variadic<AnyType>:$inputs);
+  let results = (outs Variadic<AnyType>:$results);
   let regions = (region MaxSizedRegion<1>:$reference);
   let assemblyFormat = [{
     $text ` ` `(` $inputs `)` attr-dict `:` functional-type($inputs, $results)

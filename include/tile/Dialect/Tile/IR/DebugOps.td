@@ -10,11 +10,15 @@ def Tile_PrintOp : Tile_Op<"print", [MemoryEffects<[MemWrite]>]> {
   let description = [{
     Each `{}` in the format stands for one value, `{{` and `}}` for a brace, and
     every other character but NUL for itself. Integers print as signed decimals,
-    `i1` as 0 or 1, floats as C's `%g`, and tiles flat in row-major order as
-    `[1, 2, 3]`. A newline follows, unless `no_newline` is given.
+    `i1` as 0 or 1, floats as C's `%g`, and tiles with brackets for each axis, as
+    `[[1, 2], [3, 4]]`. A newline follows, unless `no_newline` is given.
+
+    `{:08.3f}` prints each element as C's `%08.3f` does. The flags are `-+ #0`,
+    the width and the precision have at most three digits, and the last letter
+    is one of `diuoxX` for integers and of `eEfFgGaA` for floats.
 
     ```mlir
-    tile.print "row {} is {}", %row, %t : index, tensor<8xf32>
+    tile.print "row {} is {:.2f}", %row, %t : index, tensor<8xf32>
     ```
   }];
 
@@ -29,6 +33,8 @@ def Tile_PrintOp : Tile_Op<"print", [MemoryEffects<[MemWrite]>]> {
   let extraClassDeclaration = [{
     /// The literal text before each value, and then that after the last.
     ::llvm::SmallVector<std::string> getLiterals();
+    /// For each value, what follows the colon in its braces, or else nothing.
+    ::llvm::SmallVector<std::string> getConversions();
   }];
 }
 

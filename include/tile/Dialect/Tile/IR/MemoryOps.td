@@ -38,6 +38,24 @@ def Tile_MakeViewOp : Tile_Op<"make_view", [
   let hasVerifier = 1;
 }
 
+def Tile_IntToPtrOp : Tile_Op<"int_to_ptr", [Pure]> {
+  let summary = "The pointer to an address";
+  let description = [{
+    The address counts bytes, and is a multiple of the element's size. The
+    memory there may be that of any argument. No launch knows of it, so views of
+    it are neither checked nor given tensor maps. The element is not packed.
+
+    ```mlir
+    %p = tile.int_to_ptr %address : !tile.ptr<f32>
+    ```
+  }];
+
+  let arguments = (ins Index:$address);
+  let results = (outs Tile_PointerType:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
 def Tile_WorkspaceOp : Tile_Op<"workspace", [HasParent<"KernelOp">]> {
   let summary = "Global memory that is private to the block";
   let description = [{
@@ -218,6 +236,10 @@ def Tile_AtomicRmwOp : Tile_Op<"atomic_rmw", [
     | `add` | `i32`, `i64`, `f16`, `bf16`, `f32`, `f64` |
     | `min`, `max`, `umin`, `umax`, `and`, `or`, `xor` | `i32`, `i64` |
     | `exchange` | `i32`, `i64`, `f32`, `f64` |
+    | `load`, `store` | any that fill whole bytes, which `tf32` does not |
+
+    A `load` only reads, and a `store` only writes. Where they read nothing they
+    give `value`. A `load` cannot release, nor a `store` acquire.
 
     The order is `relaxed`, `acquire`, `release` or `acq_rel`, and covers all of
     the block's accesses. The scope is `block`, `device` or `system`. On a GPU,

@@ -19,7 +19,9 @@ def Tile_AtomicKind : Tile_Enum<"AtomicKind", "how an atomic combines two values
   I32EnumAttrCase<"And", 5, "and">,
   I32EnumAttrCase<"Or", 6, "or">,
   I32EnumAttrCase<"Xor", 7, "xor">,
-  I32EnumAttrCase<"Exchange", 8, "exchange">]>;
+  I32EnumAttrCase<"Exchange", 8, "exchange">,
+  I32EnumAttrCase<"Load", 9, "load">,
+  I32EnumAttrCase<"Store", 10, "store">]>;
 
 def Tile_MemoryOrder : Tile_Enum<"MemoryOrder", "which other accesses an atomic orders", [
   I32EnumAttrCase<"Relaxed", 0, "relaxed">,
