@@ -74,6 +74,7 @@ Status SimulatedKernel::launch(const LaunchPlan &plan, uint64_t seed,
                      .block = {record.threadsPerBlock},
                      .dynamicSharedBytes = record.sharedBytes,
                      .seed = seed,
+                     .overlapsPrevious = record.overlapsPrevious,
                      .print = print};
   if (record.clusterSize > 1)
     launch.cluster = sim::Dim3{record.clusterSize};

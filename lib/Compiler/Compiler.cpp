@@ -15,7 +15,6 @@
 #include "tile/Conversion/TileGPUToLLVM/Passes.h"
 #include "tile/Conversion/TileToTileGPU/Passes.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
-#include "tile/Dialect/TileGPU/IR/Launcher.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Interpreter/Interpreter.h"
 #include "tile/Runtime/Errors.h"
@@ -52,8 +51,7 @@ applySettings(tile::KernelOp kernel, const Settings &settings) {
   auto schedule = tile_gpu::Schedule::of(kernel);
   llvm::StringMap<int64_t> constants;
   // Only settings choose the launcher, or the runtime would not know of it.
-  kernel->removeAttr(tile_gpu::foreignAttrName);
-  kernel->removeAttr(tile_gpu::staticSharedAttrName);
+  resetLauncherFields(kernel);
   for (const auto &[key, value] : settings) {
     StringRef name = key;
     if (name.consume_front("schedule.")) {

@@ -8,21 +8,33 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 using namespace tilejit;
 
+void compiler::resetLauncherFields(tile::KernelOp kernel) {
+  kernel->removeAttr(foreignAttrName);
+  kernel->removeAttr(staticSharedAttrName);
+  kernel->setAttr(overlapAttrName, UnitAttr::get(kernel.getContext()));
+}
+
 LogicalResult compiler::setLauncherField(tile::KernelOp kernel, StringRef name,
                                          int64_t value) {
-  if (name != foreignAttrName && name != staticSharedAttrName)
+  if (name != foreignAttrName && name != staticSharedAttrName &&
+      name != overlapAttrName)
     return emitError(kernel.getLoc())
            << "unknown setting '" << name << "'; the launcher's are "
-           << foreignAttrName << " and " << staticSharedAttrName;
+           << foreignAttrName << ", " << overlapAttrName << " and "
+           << staticSharedAttrName;
   if (value != 0 && value != 1)
     return emitError(kernel.getLoc())
            << name << " is " << value << ", but must be 0 or 1";
   if (value == 1)
     kernel->setAttr(name, UnitAttr::get(kernel.getContext()));
+  else
+    kernel->removeAttr(name);
   return success();
 }
 
 LogicalResult compiler::adaptToLauncher(tile::KernelOp kernel) {
+  if (!getTarget(kernel).has(target::DependentLaunch))
+    kernel->removeAttr(overlapAttrName);
   bool isStatic = kernel->hasAttr(staticSharedAttrName);
   if (!hasForeignLauncher(kernel)) {
     if (!isStatic)
@@ -61,6 +73,7 @@ LogicalResult compiler::adaptToLauncher(tile::KernelOp kernel) {
 
 LogicalResult compiler::describeForLauncher(tile::KernelOp kernel,
                                             runtime::LaunchRecord &record) {
+  record.overlapsPrevious = kernel->hasAttr(overlapAttrName);
   if (!hasForeignLauncher(kernel))
     return success();
   if (record.workspaceBytes != 0)

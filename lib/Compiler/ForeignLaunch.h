@@ -9,6 +9,9 @@
 
 namespace tilejit::compiler {
 
+/// Gives every `launcher.` setting its default.
+void resetLauncherFields(mlir::tile::KernelOp kernel);
+
 /// Applies a setting whose name begins with "launcher.".
 mlir::LogicalResult setLauncherField(mlir::tile::KernelOp kernel,
                                      llvm::StringRef name, int64_t value);

@@ -163,12 +163,20 @@ static Status enqueue(const Driver &driver, CUfunction function,
                         .blockDimZ = 1,
                         .sharedMemBytes = record.sharedBytes,
                         .hStream = stream};
-  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-  if (record.clusterSize > 1) {
-    cluster.value.clusterDim = {record.clusterSize, 1, 1};
-    config.attrs = &cluster;
-    config.numAttrs = 1;
-  }
+  std::array<CUlaunchAttribute, 2> attributes{};
+  config.attrs = attributes.data();
+  auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue & {
+    attributes[config.numAttrs].id = id;
+    return attributes[config.numAttrs++].value;
+  };
+  if (record.clusterSize > 1)
+    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {record.clusterSize,
+                                                             1, 1};
+  // Only a kernel can be overlapped, and a workspace's allocation comes
+  // between.
+  if (record.overlapsPrevious && record.workspaceBytes == 0)
+    add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+        .programmaticStreamSerializationAllowed = 1;
   return driver.check(
       driver.cuLaunchKernelEx(&config, function, params, nullptr),
       "launch the kernel");

@@ -121,6 +121,7 @@ std::string LaunchRecord::toJSON(bool isIndented) const {
                {"sharedBytes", sharedBytes},
                {"workspaceBytes", workspaceBytes},
                {"blocksPerMultiprocessor", blocksPerMultiprocessor},
+               {"overlapsPrevious", overlapsPrevious},
                {"tensorMaps", writeList(tensorMaps, writeRecipe)},
                {"madeViews", writeList(madeViews, writeMadeView)}};
   return print(json, isIndented);
@@ -330,7 +331,7 @@ static Settings readSettings(const JSON &object) {
   return settings;
 }
 
-static LaunchRecord readRecord(const JSON &json) {
+static LaunchRecord readRecord(const JSON &json, int64_t version) {
   LaunchRecord record{
       .entry = json.at("entry").get<std::string>(),
       .target = json.at("target").get<std::string>(),
@@ -340,7 +341,9 @@ static LaunchRecord readRecord(const JSON &json) {
       .sharedBytes = readField<uint32_t>(json, "sharedBytes", 0, INT32_MAX),
       .workspaceBytes = readField<uint64_t>(json, "workspaceBytes"),
       .blocksPerMultiprocessor =
-          readField<uint32_t>(json, "blocksPerMultiprocessor")};
+          readField<uint32_t>(json, "blocksPerMultiprocessor"),
+      .overlapsPrevious =
+          version >= 2 && json.at("overlapsPrevious").get<bool>()};
   const Signature &signature = record.signature;
 
   const JSON &facts = json.at("facts");
@@ -375,7 +378,7 @@ Result<LaunchRecord> LaunchRecord::fromJSON(std::string_view text) {
       return fail("the launch record has version ", found,
                   ", but this runtime reads up to version ", version,
                   "; use a newer TileJIT, or compile again");
-    return readRecord(json);
+    return readRecord(json, found);
   } catch (const std::exception &error) {
     return fail("malformed launch record: ", error.what());
   }

@@ -82,6 +82,8 @@ struct Warp {
   uint32_t registerBudget = 0;
   /// How often it has arrived at the cluster's barrier and waited there.
   uint64_t clusterArrivals = 0, clusterWaits = 0;
+  /// Whether it knows that the kernel before this one has ended.
+  bool followsPrevious = true;
 };
 
 struct NamedBarrier {

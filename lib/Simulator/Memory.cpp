@@ -171,6 +171,10 @@ Location locate(Step &step, Space space, uint64_t address, uint64_t size,
   }
   if (address & (alignment - 1))
     reportMisaligned(step, space, address, alignment);
+  if (space == Space::Global && !step.warp.followsPrevious)
+    fail(ErrorKind::Race, "access to ", describeGlobal(step.cluster, address),
+         " while the kernel before may still run; put griddepcontrol.wait "
+         "ahead of it");
   if (space == Space::Global || space == Space::Constant)
     return {space, locateGlobal(step.cluster, address, size)};
   if (space == Space::Shared || space == Space::Cluster)

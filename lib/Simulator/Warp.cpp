@@ -13,6 +13,7 @@ void Warp::reset() {
   paths = {{.lanes = live}};
   carry = divergentSteps = registerBudget = 0;
   clusterArrivals = clusterWaits = 0;
+  followsPrevious = !cluster.launch.overlapsPrevious;
   knowledge.reset(id, cluster.warps.size());
   asyncCopies = bulkCopies = {};
   wgmma.reset(cluster.kernel);

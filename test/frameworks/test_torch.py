@@ -146,6 +146,30 @@ class TestOnTheGPU:
         graph.replay()
         assert (c == 512).all()
 
+    @pytest.mark.parametrize("is_captured", [False, True])
+    def test_overlapping_launches_see_what_came_before(self, examples, place, is_captured):
+        gemm, add = (tilejit.load(examples / f"{name}.mlir").kernel() for name in ("gemm", "add"))
+        x, y, z = (torch.zeros(512, 512, dtype=torch.bfloat16, device=place) for _ in range(3))
+        shift = torch.eye(512, dtype=torch.bfloat16, device=place).roll(1, 1)
+        step = torch.eye(512, dtype=torch.bfloat16, device=place)
+
+        def chain():
+            x.zero_()
+            for _ in range(100):
+                gemm(x, shift, y)
+                add(y.view(-1), step.view(-1), z.view(-1))
+                gemm(z, shift, x)
+            y.copy_(x)
+            gemm(y, shift, x)
+
+        chain()
+        if is_captured:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                chain()
+            graph.replay()
+        assert (x == sum(step.roll(2 * turn + 2, 1) for turn in range(100))).all()
+
     def test_memory_must_suit_the_device(self, add, x, y):
         with pytest.raises(tilejit.Error, match="memory"):
             add("gpu")(x.cpu(), y, 1)

@@ -59,7 +59,7 @@ struct MadeView {
 
 struct LaunchRecord {
   /// The version of the JSON form and of the parameter list above.
-  static constexpr int64_t version = 1;
+  static constexpr int64_t version = 2;
 
   /// Of the start of the workspace.
   static constexpr size_t workspaceAlignment = 256;
@@ -85,6 +85,9 @@ struct LaunchRecord {
   uint64_t workspaceBytes = 0;
   /// 0 if the kernel is not persistent.
   uint32_t blocksPerMultiprocessor = 0;
+  /// The code waits for the kernel ahead of it in its stream before it touches
+  /// global memory, and so may be launched before that one ends.
+  bool overlapsPrevious = false;
   std::vector<TensorMapRecipe> tensorMaps;
   std::vector<MadeView> madeViews;
 

@@ -149,6 +149,9 @@ struct Launch {
   /// Orders tcgen05 operations as if their thread-sync fences were all there.
   /// The ISA asks for them, but Triton and CUTLASS leave them out.
   bool impliesTcgen05Fences = false;
+  /// The kernel before this one may still run, so a warp must not touch global
+  /// memory until it has run `griddepcontrol.wait`.
+  bool overlapsPrevious = false;
   /// Receives the kernel's printf output.
   std::function<void(std::string_view)> print;
 };

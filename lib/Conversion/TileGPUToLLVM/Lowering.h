@@ -29,7 +29,7 @@ public:
   Value getSharedAddress(Emitter &emit, int64_t offset) const {
     return emit.add(sharedBase, offset);
   }
-  /// The warp's index within the role that `op` is part of.
+  /// The warp's index within its team, in the role that `op` is part of.
   Value getWarp(Emitter &emit, Operation *op) const;
   /// The thread's index within the role that `op` is part of.
   Value getThread(Emitter &emit, Operation *op) const;
@@ -140,6 +140,7 @@ void addTmaLowerings(Lowerings &lowerings);
 void addMmaLowerings(Lowerings &lowerings);
 void addPackingLowerings(Lowerings &lowerings);
 void addTensorMemoryLowerings(Lowerings &lowerings);
+void addTurnLowerings(Lowerings &lowerings);
 
 /// A product by instructions that take both operands from registers.
 Values lowerWarpMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
@@ -166,6 +167,10 @@ void initializeChannel(ChannelOp channel, Emitter &emit, Prologue &prologue);
 /// The tensor cores release slots some time after their role did. This makes
 /// the producer wait for that at its end, since the block must not exit before.
 void awaitLateReleases(ChannelOp channel, Prologue &prologue);
+
+/// If `role` takes turns, gives its first warpgroup the first one, and has it
+/// collect the one that is left at the end.
+void frameTurns(RoleOp role, Prologue &prologue);
 
 /// Whose barrier a role arrives on.
 enum class Reach : uint8_t { OwnBlock, Leader, BothBlocks };

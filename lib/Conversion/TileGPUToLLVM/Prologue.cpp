@@ -89,7 +89,9 @@ Value Prologue::getTensorMap(const TensorMap &map) const {
 }
 
 Value Prologue::getWarp(Emitter &emit, Operation *op) const {
-  return emit.add(warpInBlock, -op->getParentOfType<RoleOp>().getFirstWarp());
+  auto role = op->getParentOfType<RoleOp>();
+  Value warp = emit.add(warpInBlock, -role.getFirstWarp());
+  return role.getTeams() == 1 ? warp : emit.rem(warp, role.getWarps());
 }
 
 Value Prologue::getThread(Emitter &emit, Operation *op) const {

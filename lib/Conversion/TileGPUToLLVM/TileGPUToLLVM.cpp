@@ -66,6 +66,17 @@ static void waitBeforeJoining(scf::ForOp loop) {
   scf::YieldOp::create(builder, loop.getInitArgs());
 }
 
+/// Only roles touch global memory, so all before them may overlap the end of
+/// the previous kernel. The next one is released after the wait, and so never
+/// runs beside any but this one.
+static void awaitPreviousKernel(tile::KernelOp kernel) {
+  RoleOp first = *kernel.getOps<RoleOp>().begin();
+  ImplicitLocOpBuilder builder(kernel.getLoc(), first);
+  NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
+  NVVM::GriddepcontrolOp::create(builder,
+                                 NVVM::GridDepActionKind::launch_dependents);
+}
+
 /// Rewrites a kernel as the scalar program of one thread.
 static LogicalResult lowerKernel(tile::KernelOp kernel,
                                  LLVM::GlobalOp sharedMemory) {
@@ -80,8 +91,12 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
   kernel.walk(waitBeforeJoining);
   Prologue prologue(kernel, sharedMemory);
   startBlock(kernel, prologue);
+  if (kernel->hasAttr(overlapAttrName))
+    awaitPreviousKernel(kernel);
   for (ChannelOp channel : kernel.getOps<ChannelOp>())
     awaitLateReleases(channel, prologue);
+  for (RoleOp role : kernel.getOps<RoleOp>())
+    frameTurns(role, prologue);
 
   TypeConverter converter;
   converter.addConversion(convertType);
@@ -102,7 +117,8 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
        {addBlockLowerings, addChannelLowerings, addCombineLowerings,
         addGlobalMemoryLowerings, addIndexedLowerings, addOutputLowerings,
         addPackingLowerings, addRegisterLowerings, addTensorMemoryLowerings,
-        addSharedMemoryLowerings, addTmaLowerings, addMmaLowerings})
+        addSharedMemoryLowerings, addTmaLowerings, addTurnLowerings,
+        addMmaLowerings})
     add(lowerings);
   // The lowerings look at the original operands, which this mode keeps.
   ConversionConfig config;

@@ -147,10 +147,10 @@ Action decodeSleep(Decoder &decoder) {
   return [](Step &) {};
 }
 
-/// A launch starts after the one before it has ended, so there is no wait.
+/// No other kernel really runs, so a wait takes no time.
 Action decodeGridDependency(Decoder &decoder) {
-  decoder.require({"wait", "launch_dependents"});
-  return [](Step &) {};
+  bool waits = decoder.require({"wait", "launch_dependents"}) == "wait";
+  return [=](Step &step) { step.warp.followsPrevious |= waits; };
 }
 
 } // namespace

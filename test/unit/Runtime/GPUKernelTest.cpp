@@ -84,6 +84,16 @@ TEST_F(GPULaunch, UsesTheRecordsShapeAndTheCallersStream) {
   EXPECT_EQ(driver.launches[0].clusterSize, 2U);
 }
 
+TEST_F(GPULaunch, OverlapsThePreviousKernelOnlyIfTheCodeWaitsForIt) {
+  record.clusterSize = 2;
+  ASSERT_THAT(launch(), succeeds());
+  record.overlapsPrevious = true;
+  ASSERT_THAT(launch(), succeeds());
+  EXPECT_FALSE(driver.launches.at(0).overlapsPrevious);
+  EXPECT_TRUE(driver.launches.at(1).overlapsPrevious);
+  EXPECT_EQ(driver.launches[1].clusterSize, 2U);
+}
+
 TEST_F(GPULaunch, PassesTensorMapsByValueAfterTheGrid) {
   // More maps than fit in place, so that their alignment is tested on the heap.
   for (uint32_t swizzleBytes : {0, 32, 64, 128, 0, 0, 0, 0, 0})

@@ -29,6 +29,7 @@ static LaunchRecord makeRecord() {
           .sharedBytes = 200000,
           .workspaceBytes = uint64_t{1} << 40,
           .blocksPerMultiprocessor = 1,
+          .overlapsPrevious = true,
           .tensorMaps = {{0,
                           BF16,
                           {HostExpr::extent(0, 1), rows},
@@ -64,8 +65,8 @@ TEST(LaunchRecord, SurvivesARoundTrip) {
 
 TEST(LaunchRecord, RefusesANewerVersion) {
   EXPECT_THAT(
-      LaunchRecord::fromJSON(R"({"version": 2})").status(),
-      failsWith("has version 2, but this runtime reads up to version 1"));
+      LaunchRecord::fromJSON(R"({"version": 3})").status(),
+      failsWith("has version 3, but this runtime reads up to version 2"));
 }
 
 TEST(LaunchRecord, RefusesEveryTruncationAndDeepNesting) {

@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <span>
 #include <utility>
 
 using namespace tilejit;
@@ -485,6 +486,7 @@ static void run(const CUfunc_st &function, const RecordedLaunch &recorded) {
       .cluster = sim::Dim3{recorded.clusterSize},
       .dynamicSharedBytes = config.sharedMemBytes,
       .parameters = recorded.params,
+      .overlapsPrevious = recorded.overlapsPrevious,
       .print = [](std::string_view text) {
         std::ignore = std::fwrite(text.data(), 1, text.size(), stdout);
       }};
@@ -522,6 +524,11 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f,
     if (!state.isRecording)
       return CUDA_SUCCESS;
     RecordedLaunch launch{*config, cluster, contextStack.back()->device};
+    for (const CUlaunchAttribute &attribute :
+         std::span(config->attrs, config->numAttrs))
+      if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+        launch.overlapsPrevious =
+            attribute.value.programmaticStreamSerializationAllowed != 0;
     for (const sim::ParameterInfo &param : f->info.parameters) {
       const auto *bytes = static_cast<const std::byte *>(*kernelParams++);
       launch.params.emplace_back(bytes, bytes + param.size);

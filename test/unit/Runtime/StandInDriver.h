@@ -24,6 +24,7 @@ struct RecordedLaunch {
   int device;
   /// As many bytes for each parameter as the PTX declares.
   std::vector<std::vector<std::byte>> params;
+  bool overlapsPrevious = false;
 
   template <typename T>
   T getParam(size_t index) const {

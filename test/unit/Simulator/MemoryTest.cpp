@@ -22,6 +22,16 @@ TEST(Memory, ReportGivesTheLinesTheThreadAndTheNumbers) {
   EXPECT_EQ(kernel.run().error().line, TestKernel::firstLine + 1);
 }
 
+TEST(Memory, AnOverlappingLaunchWaitsBeforeItTouchesGlobalMemory) {
+  TestKernel kernel("griddepcontrol.launch_dependents;\n"
+                    "ld.global.u32 %r0, [%mine];");
+  EXPECT_TRUE(kernel.isClean());
+  kernel.launch.overlapsPrevious = true;
+  EXPECT_TRUE(kernel.reports(Race, {"the kernel before may still run"}));
+  kernel.body = edit(kernel.body, "launch_dependents", "wait");
+  EXPECT_TRUE(kernel.isClean());
+}
+
 TEST(Memory, EverySpaceHasBounds) {
   EXPECT_TRUE(TestKernel("st.global.u8 [%data-1], 0;")
                   .reports(OutOfBounds, {"offset -1 of data"}));
