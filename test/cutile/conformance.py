@@ -1,13 +1,15 @@
 """Runs cutile-python's own tests on this compiler, and counts the cases that reach it.
 
 The command starts one pytest per file, with this module as a plugin. A process that crashes, or
-whose GPU context is lost, is started again for the rest of its file.
+whose GPU context is lost, is started again for the rest of its file. Some cases launch in a child
+process, so each Python watches the compiler from its start.
 """
 
 import argparse
 import collections
 import concurrent.futures
 import functools
+import importlib
 import json
 import os
 import re
@@ -17,16 +19,55 @@ from pathlib import Path
 
 import pytest
 
+LOG = "TILEJIT_CONFORMANCE_LOG"
 RESTART = 70
 STICKY_FAULT = re.compile(
     "illegal (memory|instruction)|misaligned address|launch fail|device-side assert", re.IGNORECASE
 )
 
 
+def append(log, **fields):
+    with log.open("a") as file:
+        print(json.dumps(fields), file=file)
+
+
 def read_log(path):
-    """The last entry of each case."""
-    lines = path.read_text().splitlines() if path.exists() else []
-    return {entry["case"]: entry for entry in map(json.loads, lines)}
+    """The cases by name. A line that names none adds to the one that was running."""
+    cases, running = {}, {}
+    for line in path.read_text().splitlines() if path.exists() else []:
+        fields = json.loads(line)
+        if "case" in fields:
+            running = cases[fields["case"]] = {"reached": False}
+        running |= fields
+    return cases
+
+
+def watch_compiler():
+    """Notes in the log whenever this process reaches the compiler. Every child calls this too."""
+    from tilejit.cutile import _hook
+
+    def watch(owner, name, is_reached_on_failure):
+        function = getattr(owner, name)
+
+        @functools.wraps(function)
+        def watched(*arguments, **keywords):
+            if is_reached_on_failure:
+                append(Path(os.environ[LOG]), reached=True)
+            result = function(*arguments, **keywords)
+            append(Path(os.environ[LOG]), reached=True)
+            return result
+
+        setattr(owner, name, watched)
+
+    def install_and_watch():
+        install()
+        watch(_hook, "compile_bytecode", is_reached_on_failure=True)
+        driver = importlib.import_module("cuda.tile._compile")
+        watch(driver, "compile_cubin", is_reached_on_failure=True)
+        # A launch may use code that an earlier case compiled, or be refused by the front end.
+        watch(sys.modules["cuda.tile"], "launch", is_reached_on_failure=False)
+
+    install, _hook.install = _hook.install, install_and_watch
 
 
 def find_cause(error, message):
@@ -40,29 +81,7 @@ def find_cause(error, message):
 
 class Recorder:
     def __init__(self, log):
-        self.log, self.entry, self.has_fault = log, {}, False
-
-    def write(self, **changes):
-        self.entry |= changes
-        with self.log.open("a") as file:
-            print(json.dumps(self.entry), file=file)
-
-    def watch(self, owner, name, is_reached_on_failure):
-        function = getattr(owner, name)
-
-        def reach():
-            if self.entry and not self.entry["reached"]:
-                self.write(reached=True)
-
-        @functools.wraps(function)
-        def watched(*arguments, **keywords):
-            if is_reached_on_failure:
-                reach()
-            result = function(*arguments, **keywords)
-            reach()
-            return result
-
-        setattr(owner, name, watched)
+        self.log, self.has_fault = log, False
 
     def pytest_collection_modifyitems(self, items):
         done = read_log(self.log)
@@ -78,7 +97,7 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid):
         # It stands if the process dies.
-        self.write(case=nodeid, reached=False, outcome="failed", cause="crash or hang")
+        append(self.log, case=nodeid, outcome="failed", cause="crash or hang")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call):
@@ -86,9 +105,9 @@ class Recorder:
         if report.failed and call.excinfo:
             cause = find_cause(call.excinfo.value, str(call.excinfo.value))
             self.has_fault |= cause == "fault on the GPU"
-            self.write(outcome="failed", cause=cause)
+            append(self.log, outcome="failed", cause=cause)
         elif call.when == "call" or report.skipped:
-            self.write(outcome=report.outcome, cause="")
+            append(self.log, outcome=report.outcome, cause="")
         return report
 
     def pytest_runtest_logfinish(self):
@@ -97,24 +116,15 @@ class Recorder:
 
 
 def pytest_configure(config):
-    import cuda.tile as ct
-    from cuda.tile import _compile
-
-    from tilejit.cutile import _hook
-
-    recorder = Recorder(Path(os.environ["TILEJIT_CONFORMANCE_LOG"]))
-    recorder.watch(_hook, "compile_bytecode", is_reached_on_failure=True)
-    recorder.watch(_compile, "compile_cubin", is_reached_on_failure=True)
-    # A launch may use code that an earlier case compiled, or be refused by the front end.
-    recorder.watch(ct, "launch", is_reached_on_failure=False)
-    config.pluginmanager.register(recorder)
+    config.pluginmanager.register(Recorder(Path(os.environ[LOG])))
 
 
 def run_file(file, folder, seconds):
     log = folder / f"{file.stem}.jsonl"
-    paths = [str(Path(__file__).resolve().parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [str(folder), str(Path(__file__).resolve().parent)]
+    paths += filter(None, [os.environ.get("PYTHONPATH")])
     environment = os.environ | {
-        "TILEJIT_CONFORMANCE_LOG": str(log),
+        LOG: str(log),
         "PYTHONPATH": os.pathsep.join(paths),
         "CUDA_TILE_CACHE_DIR": "off",
     }
@@ -144,6 +154,9 @@ def main():
     parser.add_argument("--timeout", type=float, default=600, help="seconds for one process")
     options = parser.parse_args()
     options.logs.mkdir(parents=True, exist_ok=True)
+    (options.logs / "sitecustomize.py").write_text(
+        "import conformance\nconformance.watch_compiler()\n"
+    )
     run = functools.partial(run_file, folder=options.logs.resolve(), seconds=options.timeout)
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         cases = [case for own in pool.map(run, options.files) for case in own]
@@ -154,8 +167,10 @@ def main():
     for cause, count in collections.Counter(case["cause"] for case in failed).most_common():
         example = next(case["case"] for case in failed if case["cause"] == cause)
         print(f"{count:6}  {cause}\n{'':8}such as {example}")
-    others = sum(not case["reached"] and case["outcome"] == "failed" for case in cases)
-    print(f"{others} cases fail before they reach it")
+    others = [case for case in cases if not case["reached"] and case["outcome"] == "failed"]
+    print(f"{len(others)} cases fail before they reach it")
+    for case in others:
+        print(f"{'':8}{case['case']}: {case['cause']}")
     unrun = [case for case in cases if case["outcome"] == "unrun"]
     for case in unrun:
         print(f"{case['case']} did not run to its end: {case['cause']}")

@@ -47,6 +47,30 @@ def matmul():
     np.testing.assert_array_equal(multiply(Array(a), Array(b), 80), a.astype(np.float32) @ b)
 
 
+def persistent_matmul():
+    a, b, c = integers(144, 80), integers(80, 144), Array(np.full((144, 144), np.nan, np.float16))
+    kernel = ct.kernel(cutile_kernels.persistent_matmul)
+    ct.launch(STREAM, (2,), kernel, (Array(a), Array(b), c, 64, 128, 64))
+    np.testing.assert_array_equal(c.read(), a.astype(np.float32) @ b)
+
+
+@ct.kernel
+def _multiply_lists(lefts, rights, outs):
+    i = ct.bid(0)
+    left = ct.load(lefts[i], (0, 0), (64, 64), padding_mode=ct.PaddingMode.ZERO)
+    right = ct.load(rights[i], (0, 0), (64, 64), padding_mode=ct.PaddingMode.ZERO)
+    ct.store(outs[i], (0, 0), ct.mma(left, right, ct.zeros((64, 64), ct.float32)))
+
+
+def lists():
+    pairs = [(integers(m, k), integers(k, n)) for m, n, k in [(64, 48, 32), (16, 64, 64)]]
+    outs = [Array(np.zeros((len(a), b.shape[1]), np.float32)) for a, b in pairs]
+    lefts, rights = ([Array(pair[side]) for pair in pairs] for side in (0, 1))
+    ct.launch(STREAM, (2,), _multiply_lists, (lefts, rights, outs))
+    for (a, b), out in zip(pairs, outs, strict=True):
+        np.testing.assert_array_equal(out.read(), a.astype(np.float32) @ b)
+
+
 def indescribable_arrays():
     """After a launch that may use tensor maps, those that the same code could not serve."""
     matmul()
@@ -68,11 +92,14 @@ def layer_norm():
 
 def attention():
     q, k, v = random.standard_normal((3, 2, 128, 64)).astype(np.float16)
-    out = Array(np.zeros_like(q))
-    arguments = Array(q), Array(k), Array(v), out, 64, 64
-    ct.launch(STREAM, (2, 2), ct.kernel(cutile_kernels.attention), arguments)
-    weights = np.exp(q.astype(np.float32) @ k.transpose(0, 2, 1) / 8)
-    np.testing.assert_allclose(out.read(), weights / weights.sum(2, keepdims=True) @ v, atol=3e-3)
+    for is_causal in 0, 1:
+        out = Array(np.zeros_like(q))
+        arguments = Array(q), Array(k), Array(v), out, 64, 64, is_causal
+        ct.launch(STREAM, (2, 2), ct.kernel(cutile_kernels.attention), arguments)
+        weights = np.exp(q.astype(np.float32) @ k.transpose(0, 2, 1) / 8)
+        weights = np.tril(weights) if is_causal else weights
+        expected = weights / weights.sum(2, keepdims=True) @ v
+        np.testing.assert_allclose(out.read(), expected, atol=3e-3)
 
 
 @ct.kernel

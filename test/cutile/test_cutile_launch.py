@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 STAND_IN = Path(os.environ.get("TILEJIT_BUILD", ROOT / "build")) / "test" / "stand-in-driver"
 PROGRAMS = HERE / "cutile_programs.py"
-KERNELS = ["grid", "matmul", "layer_norm", "attention"]
+KERNELS = ["grid", "matmul", "persistent_matmul", "layer_norm", "attention"]
 HOOKED = "-m", "tilejit.cutile"
 GPU = pytest.param(None, id="gpu", marks=pytest.mark.gpu)
 
@@ -61,6 +61,11 @@ def test_driver_that_misencodes_small_maps_gets_none(python, monkeypatch):
 @pytest.mark.parametrize("capability", [90, GPU])
 def test_arrays_that_no_tensor_map_describes(python, capability):
     assert "arrays ok" in python(*HOOKED, PROGRAMS, "indescribable_arrays", capability=capability)
+
+
+@pytest.mark.gpu
+def test_lists_of_arrays(python):
+    assert "lists ok" in python(*HOOKED, PROGRAMS, "lists", capability=None)
 
 
 @pytest.mark.parametrize("capability", [80, 90, GPU])
@@ -133,6 +138,9 @@ def test_front_end_alone():
     with pytest.raises(TypeError):
         ct.launch(0, (1,), programs.MATMUL, ())
 
+def test_in_a_child():
+    programs.child()
+
 def test_crash():
     programs.grid()
     os._exit(9)
@@ -147,6 +155,6 @@ def test_wrong():
 def test_conformance_counts_only_cases_that_reach_the_compiler(python, tmp_path):
     (file := tmp_path / "test_suite.py").write_text(SUITE)
     output = python(HERE / "conformance.py", file, "--logs", tmp_path / "logs", status=1)
-    assert output.startswith("2 of 4 cases that reach the compiler pass\n")
+    assert output.startswith("3 of 5 cases that reach the compiler pass\n")
     assert "1  crash or hang" in output
     assert "1  wrong value or failed check" in output

@@ -3,10 +3,13 @@
 That method is private and has changed between releases, so only known ones are accepted.
 """
 
+import contextlib
 import functools
 import importlib.metadata
 import json
 import re
+import threading
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .._core import Error
@@ -17,6 +20,8 @@ VERSIONS = ("1.6", "1.7", "1.8", "1.9")
 # The launchers of later releases build none.
 VERSION_WITH_TENSOR_MAPS = "1.6"
 BYTECODE_VERSION = "13.4"
+
+_front_end_lock = threading.RLock()
 
 
 class Code(NamedTuple):
@@ -63,6 +68,22 @@ def compile_bytecode(bytecode: bytes, name: str, target: str, use_tensor_maps: b
     )
 
 
+@contextlib.contextmanager
+def _keeping_loops_whole() -> Iterator[None]:
+    """The front end cuts a loop in two where a branch turns, as at the mask of causal attention.
+
+    Each part would get its own ring of buffers, and no product would overlap the next trip.
+    """
+    module: Any = importlib.import_module("cuda.tile._compile")
+    with _front_end_lock:
+        split_loops, module.split_loops = module.split_loops, lambda _: None
+        try:
+            yield
+        finally:
+            module.split_loops = split_loops
+
+
+@_keeping_loops_whole()
 def export_bytecode(kernel: Any, signature: Any, context: Any) -> bytes:
     from cuda.tile._compile import compile_tile, parse_bytecode_version
 
