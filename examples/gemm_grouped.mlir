@@ -57,7 +57,8 @@ tile.kernel @gemm_grouped(
     %tiles = arith.ceildivui %size, %bm : index
     %turn = arith.subi %i, %before : index
     %is_own = arith.cmpi ult, %turn, %tiles : index
-    %skipped = arith.muli %turn, %bm : index
+    %passed = arith.maxsi %turn, %start : index
+    %skipped = arith.muli %passed, %bm : index
     %tile_row = arith.addi %first, %skipped : index
     %new_group = arith.select %is_own, %g, %own_group : index
     %new_row = arith.select %is_own, %tile_row, %own_row : index
@@ -79,8 +80,6 @@ tile.kernel @gemm_grouped(
     %alphas = tile.splat %alpha : !Sum
     %scaled = arith.mulf %alphas, %product : !Sum
 
-    // The view ends with the group, which keeps the store out of the next one.
-    %own_rows = tile.make_view %d extents [%end, %n] strides [%n, %one] : !Matrix
     %reads_c = arith.cmpf une, %beta, %zero : f32
     %d_tile = scf.if %reads_c -> !C {
       %c_tile = tile.load %c[%row, %col] : !Matrix -> !C
@@ -93,6 +92,17 @@ tile.kernel @gemm_grouped(
       %rounded = arith.truncf %scaled : !Sum to !C
       scf.yield %rounded : !C
     }
-    tile.store %d_tile, %own_rows[%row, %col] : !C -> !Matrix
+
+    // A group's last tile goes to a view that ends with the group. The others go to
+    // one that the launch knows, which lets the copy engine store them.
+    %rows_left = arith.subi %end, %row : index
+    %is_whole = arith.cmpi sge, %rows_left, %bm : index
+    scf.if %is_whole {
+      %all = tile.make_view %d extents [%m, %n] strides [%n, %one] : !Matrix
+      tile.store %d_tile, %all[%row, %col] : !C -> !Matrix
+    } else {
+      %own = tile.make_view %d extents [%end, %n] strides [%n, %one] : !Matrix
+      tile.store %d_tile, %own[%row, %col] : !C -> !Matrix
+    }
   }
 }

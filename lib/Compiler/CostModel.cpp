@@ -1,90 +1,306 @@
-//===- CostModel.cpp - Which constants suit a launch ----------------------===//
+//===- CostModel.cpp - Which constants and schedule suit a launch ---------===//
+//
+// A launch takes waves of blocks, and a trip of a block takes as long as its
+// products or its loads do. The figures are cycles. They come from timing about
+// a hundred schedules of the GEMM example at 22 shapes on an H200.
+//
+//===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
 
 #include "FitToTarget.h"
 #include "HostExprBuilder.h"
-#include "tile/Conversion/TileToTileGPU/Product.h"
+#include "tile/Analysis/FactAnalysis.h"
+
+#include "tile/Conversion/TileToTileGPU/Sharing.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
 using tilejit::compiler::HostExprBuilder;
+using tilejit::runtime::Candidate;
 using tilejit::runtime::HostExpr;
+using HostOp = HostExpr::Op;
 
-/// What a multiprocessor moves through the L2 cache while all are busy.
-static constexpr int64_t loadBytesPerCycle = 48;
-static constexpr int64_t storeBytesPerCycle = 32;
-/// Starting a block, and filling and draining its pipeline.
-static constexpr int64_t cyclesPerBlock = 1000;
+/// Loading a row of up to `lineBytes` while all multiprocessors load, in tenths
+/// of a cycle: if it is a cache line, whole sectors of two lines, or neither.
+static constexpr int64_t lineBytes = 128, sectorBytes = 32;
+static constexpr int64_t lineTenths = 16, sectorTenths = 22,
+                         straddleTenths = 36;
+/// From asking for a stage to its release; divided among the stages.
+static constexpr int64_t cyclesPerRoundTrip = 1750;
+static constexpr int64_t storeBytesPerCycle = 16;
+
+/// Starting a block. One with products is persistent, and loads ahead.
+static constexpr int64_t cyclesPerBlock = 1000, cyclesPerLogicalBlock = 100;
+static constexpr int64_t cyclesToStartCluster = 400;
+static constexpr int64_t cyclesPerClusterSum = 3300, remoteBytesPerCycle = 24;
 /// For a loop whose bounds a launch does not know.
 static constexpr int64_t guessedTrips = 8;
 /// Tiles that fit as they are should win over tiles that must be split.
 static constexpr int64_t splitPenalty = 2;
 
-static int64_t getBytes(RankedTensorType tile) {
-  return tile.getNumElements() * getStorageBits(tile.getElementType()) / 8;
+static HostExpr max(const HostExpr &lhs, const HostExpr &rhs) {
+  return HostExpr::binary(HostOp::MaxS, lhs, rhs);
+}
+static HostExpr min(const HostExpr &lhs, const HostExpr &rhs) {
+  return HostExpr::binary(HostOp::MinS, lhs, rhs);
+}
+static HostExpr divideUp(const HostExpr &lhs, const HostExpr &rhs) {
+  return HostExpr::binary(HostOp::CeilDivS, lhs, max(rhs, 1));
 }
 
-static HostExpr countTrips(scf::ForOp loop, HostExprBuilder &exprs) {
+static int64_t getBytes(Value tile) {
+  RankedTensorType type = getTileType(tile.getType());
+  return type.getNumElements() * getStorageBits(type.getElementType()) / 8;
+}
+
+namespace {
+/// Estimates a planned kernel under one schedule.
+class Estimator {
+public:
+  Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
+            const Schedule &schedule, ArrayRef<HostExpr> grid);
+
+  HostExpr estimate();
+
+private:
+  /// The cycles in loops, which teams take in turn, and the others.
+  struct Work {
+    HostExpr loops, rest;
+  };
+
+  Work estimateRegion(Region &region);
+  HostExpr estimateLoad(tile::LoadOp load);
+  HostExpr countTrips(scf::ForOp loop);
+  std::optional<HostExpr> describeAxis(Value view, int axis, bool isStride);
+
+  tile::KernelOp kernel;
+  Schedule schedule;
+  DenseMap<Operation *, int64_t> productCycles;
+  HostExpr blocks;
+  HostExprBuilder exprs;
+};
+} // namespace
+
+Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
+                     const Schedule &schedule, ArrayRef<HostExpr> grid)
+    : kernel(kernel), schedule(schedule),
+      blocks(schedule.cluster.value_or(1) * schedule.splitK.value_or(1)) {
+  for (const Product &product : products)
+    productCycles[product.op] = product.plan(schedule).cycles;
+  for (auto [axis, size] : llvm::enumerate(grid))
+    blocks = blocks * (schedule.multicast == static_cast<int64_t>(axis) + 1
+                           ? divideUp(size, 2) * 2
+                           : size);
+}
+
+HostExpr Estimator::countTrips(scf::ForOp loop) {
   std::optional<HostExpr> lower = exprs.build(loop.getLowerBound());
   std::optional<HostExpr> upper = exprs.build(loop.getUpperBound());
   std::optional<HostExpr> step = exprs.build(loop.getStep());
   if (!lower || !upper || !step)
     return guessedTrips;
-  return HostExpr::binary(
-      HostExpr::Op::CeilDivS,
-      HostExpr::binary(HostExpr::Op::MaxS, *upper - *lower, 0),
-      HostExpr::binary(HostExpr::Op::MaxS, *step, 1));
+  return divideUp(max(*upper - *lower, 0), *step * schedule.splitK.value_or(1));
 }
 
-/// `productCycles` has the cost of each product.
-static HostExpr
-estimateRegion(Region &region,
-               const DenseMap<Operation *, int64_t> &productCycles,
-               HostExprBuilder &exprs) {
-  int64_t products = 0, loads = 0, stores = 0;
-  HostExpr nested;
-  for (Operation &op : region.getOps()) {
-    if (productCycles.contains(&op))
-      products += productCycles.lookup(&op);
-    else if (auto load = dyn_cast<tile::LoadOp>(op))
-      loads += getBytes(load.getType()) / loadBytesPerCycle;
-    else if (auto store = dyn_cast<tile::StoreOp>(op))
-      stores += getBytes(store.getValue().getType()) / storeBytesPerCycle;
-    auto loop = dyn_cast<scf::ForOp>(op);
-    for (Region &inner : op.getRegions())
-      nested = nested + estimateRegion(inner, productCycles, exprs) *
-                            (loop ? countTrips(loop, exprs) : 1);
+std::optional<HostExpr> Estimator::describeAxis(Value view, int axis,
+                                                bool isStride) {
+  if (auto made = view.getDefiningOp<tile::MakeViewOp>())
+    return exprs.build(
+        (isStride ? made.getStrides() : made.getExtents())[axis]);
+  if (auto param = dyn_cast<BlockArgument>(view))
+    return (isStride ? HostExpr::stride
+                     : HostExpr::extent)(param.getArgNumber(), axis);
+  return std::nullopt;
+}
+
+/// In tenths of a cycle.
+HostExpr Estimator::estimateLoad(tile::LoadOp load) {
+  tile::Access access(load);
+  std::optional<int> axis = access.getContiguousAxis();
+  if (!axis || access.shape.size() != 2)
+    return llvm::divideCeilSigned(getBytes(load), lineBytes) * lineTenths;
+  // A tile's rows are cut into equal powers of two.
+  int64_t rowBytes = access.shape[*axis] * access.getElementBytes();
+  HostExpr rows = access.shape[1 - *axis];
+  int viewAxis = access.getViewAxis(1 - *axis);
+  if (std::optional<HostExpr> extent =
+          describeAxis(access.view, viewAxis, /*isStride=*/false))
+    rows = min(rows, *extent);
+  HostExpr tenths = lineTenths;
+  if (std::optional<HostExpr> stride =
+          describeAxis(access.view, viewAxis, /*isStride=*/true)) {
+    auto misses = [&](int64_t bytes) {
+      return HostExpr::binary(HostOp::And, *stride * access.getElementBytes(),
+                              bytes - 1);
+    };
+    tenths = HostExpr::select(
+        misses(sectorBytes), straddleTenths,
+        HostExpr::select(misses(lineBytes), sectorTenths, lineTenths));
   }
-  // Loads overlap products, and stores do not.
-  return nested + (std::max(products, loads) + stores);
+  HostExpr total = rows * tenths * (rowBytes / std::gcd(rowBytes, lineBytes));
+  // Rows below a sector share their lines with the next trips.
+  if (rowBytes < sectorBytes)
+    total = divideUp(total, 4);
+  bool isShared =
+      schedule.multicast > 0 && isSameAlong(load, *schedule.multicast - 1);
+  return isShared ? divideUp(total, 2) : total;
 }
 
-FailureOr<HostExpr> tilejit::compiler::estimateCycles(tile::KernelOp kernel) {
+Estimator::Work Estimator::estimateRegion(Region &region) {
+  int64_t products = 0, stageBytes = 0, others = 0;
+  HostExpr loads;
+  Work work;
+  for (Operation &op : region.getOps()) {
+    products += productCycles.lookup(&op);
+    if (auto load = dyn_cast<tile::LoadOp>(op)) {
+      loads = loads + estimateLoad(load);
+      stageBytes += getBytes(load);
+    } else if (auto store = dyn_cast<tile::StoreOp>(op)) {
+      others += getBytes(store.getValue()) / storeBytesPerCycle;
+    }
+    auto loop = dyn_cast<scf::ForOp>(op);
+    for (Region &inner : op.getRegions()) {
+      Work nested = estimateRegion(inner);
+      work = loop ? Work{work.loops +
+                             (nested.loops + nested.rest) * countTrips(loop),
+                         work.rest}
+                  : Work{work.loops + nested.loops, work.rest + nested.rest};
+    }
+  }
+  // Up to twice as fast when multiprocessors idle.
+  HostExpr all = HostExpr::multiprocessors();
+  loads = divideUp(loads * max(min(blocks, all) * 2, all), all * 20);
+  if (products != 0) {
+    int64_t stages =
+        std::clamp<int64_t>(getTarget(kernel).sharedBytesPerBlock * 7 / 8 /
+                                std::max<int64_t>(stageBytes, 1),
+                            2, 8);
+    HostExpr busy = std::max(products, cyclesPerRoundTrip / stages);
+    // The closer the two are, the more often one waits for the other.
+    HostExpr longer = max(busy, loads), shorter = min(busy, loads);
+    loads = longer + divideUp(shorter * shorter, longer * 4);
+  }
+  work.rest = work.rest + loads + others;
+  return work;
+}
+
+HostExpr Estimator::estimate() {
+  auto [loops, rest] = estimateRegion(kernel.getBodyRegion());
+  rest =
+      rest + (productCycles.empty() ? cyclesPerBlock : cyclesPerLogicalBlock);
+  HostExpr usable = HostExpr::multiprocessors();
+  if (int64_t others = schedule.splitK.value_or(1) - 1) {
+    for (Operation *product : llvm::make_first_range(productCycles))
+      rest = rest +
+             (cyclesPerClusterSum +
+              others * getBytes(product->getResult(0)) / remoteBytesPerCycle);
+    // Larger clusters leave some multiprocessors over.
+    usable = others == 1 ? usable : divideUp(usable * 10, 11);
+  }
+  HostExpr waves = divideUp(blocks, usable);
+  // A third of an epilogue delays the other team too, and the last one shows.
+  HostExpr total =
+      schedule.teams == 2
+          ? waves * max(loops + divideUp(rest, 3), divideUp(loops + rest, 2)) +
+                rest
+          : waves * (loops + rest);
+  return schedule.multicast > 0 ? total + cyclesToStartCluster : total;
+}
+
+//===----------------------------------------------------------------------===//
+// Schedules
+//===----------------------------------------------------------------------===//
+
+/// Whether teams would be a gain: one warpgroup keeps the tensor cores busy
+/// alone, and has the registers for the sums and what the epilogue loads.
+static bool suitsTeams(tile::KernelOp kernel, ArrayRef<Product> products,
+                       const Schedule &teams) {
+  constexpr int64_t mostRegisters = 192;
+  constexpr int64_t bytesPerRegister =
+      4 * target::warpsPerWarpgroup * layout::lanesPerWarp;
+  int64_t registers = 0;
+  for (const Product &product : products) {
+    Product::Plan plan = product.plan(teams);
+    if (product.route.atom->family != target::MmaFamily::Warpgroup ||
+        plan.otherRegisters != 0 || product.isExpanded(true) ||
+        product.isExpanded(false))
+      return false;
+    registers += plan.sumRegisters;
+  }
+  kernel.walk([&](tile::LoadOp load) {
+    if (!load->getParentOfType<scf::ForOp>())
+      registers += getBytes(load) / bytesPerRegister;
+  });
+  return registers <= mostRegisters;
+}
+
+/// The ways to share work that the kernel allows, as changes to `planned`.
+static std::vector<Schedule> listSchedules(tile::KernelOp kernel,
+                                           ArrayRef<Product> products,
+                                           const Schedule &planned) {
+  std::vector<Schedule> all = {planned};
+  // The estimates do not cover work between a loop's products.
+  if (containsOp<tile::ReduceOp, tile::ScanOp>(kernel))
+    return all;
+  Schedule teams = planned;
+  teams.teams = 2;
+  teams.splitM = teams.splitN = 1;
+  teams.warps = target::warpsPerWarpgroup;
+  if (!findTeamObstacle(kernel, products) &&
+      suitsTeams(kernel, products, teams))
+    all.push_back(teams);
+  if (!findMulticastObstacle(kernel, products))
+    for (const Schedule &single : std::vector<Schedule>(all))
+      for (int64_t multicast : {1, 2})
+        all.emplace_back(single).multicast = multicast;
+
+  int64_t sumBytes = 0;
+  for (const Product &product : products)
+    sumBytes += getBytes(product.op->getResult(0));
+  if (!findSplitKObstacle(kernel, products) &&
+      sumBytes <= getTarget(kernel).sharedBytesPerBlock / 4)
+    for (int64_t splitK : {2, 4})
+      all.emplace_back(planned).splitK = splitK;
+  return all;
+}
+
+static bool leavesScheduleOpen(tile::KernelOp kernel) {
+  Schedule schedule = Schedule::of(kernel);
+  return llvm::all_of(Schedule::getFields(), [&](const Schedule::Field &field) {
+    return !(schedule.*field.member) || field.member == &Schedule::emulation;
+  });
+}
+
+FailureOr<std::vector<Candidate>>
+tilejit::compiler::estimateSchedules(tile::KernelOp kernel) {
+  bool isOpen = leavesScheduleOpen(kernel);
   FailureOr<bool> isSplit = splitAndPlan(kernel);
   if (failed(isSplit))
     return failure();
-  HostExprBuilder exprs;
-  FailureOr<std::vector<HostExpr>> grid = exprs.buildGrid(kernel);
-  if (failed(grid))
+  FailureOr<std::vector<HostExpr>> grid = HostExprBuilder().buildGrid(kernel);
+  FailureOr<std::vector<Product>> products = Product::findAll(kernel);
+  if (failed(grid) || failed(products))
     return failure();
   // The caller's grid was made for certain constants, so none may look better.
   if (grid->empty())
-    return HostExpr();
-  FailureOr<std::vector<Product>> products = Product::findAll(kernel);
-  if (failed(products))
-    return failure();
-  Schedule schedule = Schedule::of(kernel);
-  DenseMap<Operation *, int64_t> productCycles;
-  for (const Product &product : *products)
-    productCycles[product.op] = product.plan(schedule).cycles;
+    return std::vector<Candidate>{{{}, HostExpr()}};
 
-  HostExpr blocks = schedule.cluster.value_or(1);
-  for (const HostExpr &size : *grid)
-    blocks = blocks * size;
-  HostExpr waves = HostExpr::binary(HostExpr::Op::CeilDivS, blocks,
-                                    HostExpr::multiprocessors());
-  return waves * (*isSplit ? splitPenalty : 1) *
-         (estimateRegion(kernel.getBodyRegion(), productCycles, exprs) +
-          cyclesPerBlock);
+  Schedule planned = Schedule::of(kernel);
+  std::vector<Candidate> candidates;
+  for (const Schedule &schedule :
+       isOpen && !*isSplit ? listSchedules(kernel, *products, planned)
+                           : std::vector<Schedule>{planned}) {
+    if (schedule.multicast > std::ssize(*grid))
+      continue;
+    Candidate &candidate = candidates.emplace_back();
+    candidate.cycles =
+        Estimator(kernel, *products, schedule, *grid).estimate() *
+        (*isSplit ? splitPenalty : 1);
+    for (const Schedule::Field &field : Schedule::getFields())
+      if (const std::optional<int64_t> &value = schedule.*field.member;
+          value && value != planned.*field.member)
+        candidate.settings[("schedule." + field.name).str()] = *value;
+  }
+  return candidates;
 }

@@ -1,17 +1,26 @@
-//===- CostModel.h - Which constants suit a launch --------------*- C++ -*-===//
+//===- CostModel.h - Which constants and schedule suit a launch -*- C++ -*-===//
 
 #ifndef TILE_COMPILER_COSTMODEL_H
 #define TILE_COMPILER_COSTMODEL_H
 
 #include "tile/Dialect/Tile/IR/Tile.h"
-#include "tile/Runtime/HostExpr.h"
+#include "tile/Runtime/CodeSource.h"
 
 namespace tilejit::compiler {
 
-/// The cycles that a launch of a specialized kernel takes, roughly: the waves
-/// of blocks, times the work of one block. Splits the kernel as needed, and
-/// plans its schedule.
-mlir::FailureOr<runtime::HostExpr> estimateCycles(mlir::tile::KernelOp kernel);
+/// The schedules that are worth a launch's attention for a specialized kernel,
+/// as the settings that lead to them, each with the cycles that it takes. The
+/// first has no settings. Splits the kernel as needed, and plans it.
+mlir::FailureOr<std::vector<runtime::Candidate>>
+estimateSchedules(mlir::tile::KernelOp kernel);
+
+inline mlir::FailureOr<runtime::HostExpr>
+estimateCycles(mlir::tile::KernelOp kernel) {
+  auto all = estimateSchedules(kernel);
+  if (mlir::failed(all))
+    return mlir::failure();
+  return *all->front().cycles;
+}
 
 } // namespace tilejit::compiler
 

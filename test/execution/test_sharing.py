@@ -57,7 +57,9 @@ def test_neighbours_share_loads_even_if_one_is_missing(device, m, n, orders, mul
 
 @pytest.mark.targets("sm_90a")
 @pytest.mark.parametrize(
-    "fields", [{"multicast": 1}, {"multicast": 2, "teams": 2}, {"teams": 2}, {"split_k": 3}], ids=str
+    "fields",
+    [{"multicast": 1}, {"multicast": 2, "teams": 2}, {"teams": 2}, {"split_k": 3}],
+    ids=str,
 )
 def test_an_update_in_place_happens_once(device, fields):
     a, b, _ = operands(136, 184, 72)

@@ -16,7 +16,7 @@ from memory import (
     place_in,
     view_type,
 )
-from shapes import iota_of, item_of, reshaped
+from shapes import broadcast_to, iota_of, item_of, reshaped
 
 STORED = ["i1", "i8", "i16", "i32", "i64", "f16", "bf16", "tf32", "f32", "f64"]
 # The result of these does not depend on the order of the updates.
@@ -216,6 +216,23 @@ def gather(g, shape, element, limit):
     text = f"tile.gather {text}{other}{order_class(memory)}"
     g.define([result], f"{text} : {signature} -> {result.type}")
     return convert(g, result, element)
+
+
+def gather_rows(g, shape, element, limit, counter):
+    """Any rows of a matrix, from the column that `counter` has reached."""
+    place = new_place(
+        g, shape, element, "input", choose_bound(g, element, limit), along={1: counter}
+    )
+    memory = place.memory
+    picks = g.with_constant("arith.remsi", g.value((shape[0], 1), "i32"), shape[0] + 1)
+    *leading, _, start = (g.splat(offset, shape) for offset in place.offsets)
+    columns = g.apply("arith.addi", start, iota_of(g, shape, 1, "index"))
+    indices = [*leading, broadcast_to(g, picks, shape), columns]
+    masks_rows = g.quirk("mask", 0.3)
+    mask = clause("mask", broadcast_to(g, g.value(picks.shape, "i1"), shape)) if masks_rows else ""
+    text = f"tile.gather {open_view(g, memory)}[{names(indices)}]{mask}{order_class(memory)}"
+    signature = f"{memory.type}[{types(indices)}] -> {type_of(shape, element)}"
+    return g.emit(f"{text} : {signature}", shape, element, **memory.facts)
 
 
 @rule(STATEMENT_RULES, 2)

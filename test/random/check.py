@@ -16,6 +16,11 @@ from launch import Arguments
 # These fields spend shared memory and registers, so a forced value may not fit. The others cannot
 # fail to fit.
 DEMANDING = ["schedule.stages", "schedule.warps", "schedule.split_m", "schedule.split_n"]
+DEMANDING += ["schedule.occupancy", "schedule.teams", "schedule.split_k"]
+# A kernel has to allow each of these. It is the one that a refusal names that is dropped.
+NOT_ALLOWED = re.compile(
+    r"(schedule\.\w+) is not possible, because|scratch.*set (schedule\.teams)=1"
+)
 DOES_NOT_FIT = re.compile(
     r"forced schedule|that help do not fit"
     r"|(bytes of shared memory|columns of tensor memory|registers per thread), but"
@@ -160,6 +165,10 @@ class Check:
             return self._kernel("sim").compile_for(*arguments, format="tile-gpu")
         except tilejit.Error as error:
             forced = self.settings
+            if refusal := NOT_ALLOWED.search(str(error)):
+                self.settings = dict(forced)
+                del self.settings[refusal[1] or refusal[2]]
+                return self._lower(arguments)
             self.settings = {name: v for name, v in forced.items() if name not in DEMANDING}
             if forced == self.settings or not DOES_NOT_FIT.search(str(error)):
                 raise

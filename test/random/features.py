@@ -7,7 +7,7 @@ from ir import ELEMENTS, NARROW
 
 DOCS = Path(__file__).parent.parent.parent / "docs"
 SCHEDULE = ["stages", "warps", "split_m", "split_n", "persistent", "group_m", "tensor_maps"]
-SCHEDULE += ["launch_control"]
+SCHEDULE += ["launch_control", "occupancy", "teams", "multicast", "split_k"]
 
 IN_PTX = {
     "wgmma, A in shared memory": r"wgmma\.mma_async\S+\s+\{[^}]*\},\s*%",
@@ -25,6 +25,7 @@ IN_PTX = {
     "tcgen05.mma with block scales": r"tcgen05\.mma\S+block_scale",
     "cluster launch control": r"try_cancel",
     "TMA load": r"cp\.async\.bulk\.tensor\.\dd\.shared::",
+    "TMA multicast": r"bytes\.multicast::cluster",
     "TMA store": r"cp\.async\.bulk\.tensor\.\dd\.global\.",
     "cp.async": r"cp\.async\.c[ag]\.",
     "ldmatrix": r"ldmatrix\S+\.x\d\.shared",
@@ -38,6 +39,9 @@ IN_PTX = {
 IN_TILE_GPU = {
     "FMA product": r'tile_gpu\.mma "fma"',
     "plain copy": r"tile_gpu\.copy %",
+    "gathering copy": r"tile_gpu\.copy async \S+ runs",
+    "teams": r"tile_gpu\.hand_over",
+    "sum over a cluster": r"tile_gpu\.cluster_sum",
     "ring of stages": r"tile_gpu\.channel \S+ depth [2-9]",
     "pipelined loop": r"tile_gpu\.drain keep [1-9]",
     "register rename": r"tile_gpu\.rename",

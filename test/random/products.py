@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from accesses import load_new, output
+from accesses import gather_rows, load_new, output
 from control import Carry, counted_loop
 from draft import STATEMENT_RULES, VALUE_RULES, rule
 from elementwise import combine, convert
@@ -66,6 +66,8 @@ def operand(g, shape, element, limit, k_axis, counter):
             return g.value(shape, element, limit)
         if kept and g.node.fuel > 0 and g.flaw("chained", 0.3 if k_axis == -1 else 0.1):
             return g.value(shape, element, limit, make=product)
+        if kept and counter and len(shape) == 2 and k_axis == -1 and g.quirk("gathered", 0.15):
+            return gather_rows(g, shape, element, limit, counter)
         axes = list(range(len(shape)))
         if kept and g.quirk("transposed", 0.25):
             axes[-2:] = axes[:-3:-1]

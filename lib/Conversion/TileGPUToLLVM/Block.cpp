@@ -242,6 +242,7 @@ static void branchToRoles(ArrayRef<RoleOp> roles, bool hasTraded,
 void tile_gpu::finishKernel(tile::KernelOp kernel, Prologue &prologue) {
   int64_t numWarps = getNumWarps(kernel);
   const target::Target &target = getTarget(kernel);
+  bool isResident = !prologue.channelRoles.empty() || target.occupancy > 1;
   bool tradesRegisters =
       (*kernel.getOps<RoleOp>().begin()).getRegisters().has_value();
   SmallVector<RoleOp> roles(kernel.getOps<RoleOp>());
@@ -268,7 +269,12 @@ void tile_gpu::finishKernel(tile::KernelOp kernel, Prologue &prologue) {
   if (auto size = static_cast<int32_t>(getClusterSize(kernel)); size > 1)
     function->setAttr("nvvm.cluster_dim",
                       builder.getDenseI32ArrayAttr({size, 1, 1}));
-  if (tradesRegisters || target.occupancy > 1)
+  // Or else ptxas saves registers for the sake of blocks that will not come.
+  if (isResident && !tradesRegisters)
+    function->setAttr(
+        "nvvm.minctasm",
+        builder.getI32IntegerAttr(static_cast<int32_t>(target.occupancy)));
+  if (tradesRegisters)
     function->setAttr("nvvm.maxnreg",
                       builder.getI32IntegerAttr(static_cast<int32_t>(
                           getInitialRegisters(numWarps, target))));
