@@ -77,7 +77,7 @@ Value tile::getRoot(Value view) {
 std::string tile::getViewName(Value view) {
   auto param = dyn_cast<BlockArgument>(getRoot(view));
   if (!param)
-    return "workspace";
+    return view.getDefiningOp<WorkspaceOp>() ? "workspace" : "address";
   return cast<KernelOp>(param.getOwner()->getParentOp())
       .getParamName(param.getArgNumber());
 }
@@ -177,7 +177,7 @@ void FactAnalysis::visit(Block &block) {
       }
     }
     if (op.getNumRegions() == 0 && op.getNumResults() == 1 &&
-        op.getResult(0).getType().isIntOrIndex())
+        (op.getResult(0).getType().isIntOrIndex() || isa<IntToPtrOp>(op)))
       meet(op.getResult(0), infer(&op));
   }
 }
@@ -205,8 +205,8 @@ FactAnalysis::Fact FactAnalysis::infer(Operation *op) const {
     rhsValue = constant.getSExtValue();
 
   return TypeSwitch<Operation *, Fact>(op)
-      .Case<BlockIdOp, BlockCountOp, tile_gpu::ClusterRankOp>(
-          [](auto) { return Fact{1, true}; })
+      .Case<BlockIdOp, BlockCountOp, tile_gpu::ClusterRankOp,
+            tile_gpu::PhysicalIdOp>([](auto) { return Fact{1, true}; })
       .Case([&](ExtentOp extent) {
         return Fact{getExtentDivisor(extent.getView(),
                                      static_cast<int>(extent.getAxis())),
@@ -246,7 +246,7 @@ FactAnalysis::Fact FactAnalysis::infer(Operation *op) const {
       })
       .Case<arith::MinSIOp, arith::MaxUIOp, arith::OrIOp, arith::XOrIOp,
             arith::SelectOp>([&](auto) { return Fact{common, both}; })
-      .Case([&](arith::ExtSIOp) { return rhs; })
+      .Case<arith::ExtSIOp, IntToPtrOp>([&](auto) { return rhs; })
       .Case([&](arith::ExtUIOp) { return Fact{rhs.divisor, true}; })
       .Case([&](arith::TruncIOp) { return Fact{rhs.divisor, false}; })
       .Case([&](arith::IndexCastOp) {
@@ -288,4 +288,17 @@ int64_t FactAnalysis::getVectorWidth(const Access &access,
       {maxBytes, getRowAlignment(access), getRowLengthDivisor(access)});
   return std::min(bytes / access.getElementBytes(),
                   getPowerOfTwoDivisor(access.shape[*contiguous]));
+}
+
+int64_t FactAnalysis::getRunWidth(TypedValue<ViewType> view,
+                                  int64_t maxBytes) const {
+  std::optional<int> unitAxis = getUnitStrideAxis(view);
+  if (!unitAxis)
+    return 0;
+  int64_t bytes = std::min(maxBytes, getBaseDivisor(view));
+  int64_t width = std::max<int64_t>(bytes / getElementBytes(view.getType()), 1);
+  for (int axis = 0; axis < view.getType().getRank(); ++axis)
+    width = std::min(width, axis == unitAxis ? getExtentDivisor(view, axis)
+                                             : getStrideDivisor(view, axis));
+  return width;
 }

@@ -56,6 +56,10 @@ static bool isDisjoint(Value root) {
 static bool mayOverlap(Value firstView, Value secondView) {
   Value firstRoot = tile::getRoot(firstView);
   Value secondRoot = tile::getRoot(secondView);
+  // An address may lie in any argument, whatever the launch found of them.
+  if (firstRoot.getDefiningOp<tile::IntToPtrOp>() ||
+      secondRoot.getDefiningOp<tile::IntToPtrOp>())
+    return true;
   return firstRoot == secondRoot ||
          !(isDisjoint(firstRoot) || isDisjoint(secondRoot));
 }

@@ -69,6 +69,9 @@ public:
   /// always aligned and never straddle an edge of the tile or of the view.
   int64_t getVectorWidth(const Access &access, int64_t maxBytes) const;
 
+  /// The same for any offset that is a multiple of it; 0 if no stride is 1.
+  int64_t getRunWidth(TypedValue<ViewType> view, int64_t maxBytes) const;
+
 private:
   struct Fact {
     int64_t divisor = 1;

@@ -69,7 +69,7 @@ static LogicalResult verifyTileShape(Operation *op, RankedTensorType tile) {
 }
 
 static LogicalResult verifyDefinedType(Operation *op, Type type) {
-  if (isa<MakeViewOp, WorkspaceOp>(op))
+  if (isa<MakeViewOp, WorkspaceOp, IntToPtrOp>(op))
     return success();
   if (isa<ViewType, PointerType>(type))
     return op->emitOpError("cannot carry or choose ")
@@ -128,10 +128,11 @@ static LogicalResult verifyUseOfNarrowTypes(Operation *op) {
     types.assign(llvm::to_vector(gather.getIndices().getTypes()));
   else if (auto scatter = dyn_cast<ScatterOp>(op))
     types.assign(llvm::to_vector(scatter.getIndices().getTypes()));
+  else if (auto atomic = dyn_cast<AtomicRmwOp>(op))
+    types.assign(llvm::to_vector(atomic.getIndices().getTypes()));
   else if (auto loop = dyn_cast<scf::ForOp>(op))
     types.assign(1, loop.getStep().getType());
-  else if (isa<ReduceOp, ScanOp, PrintOp, IotaOp, AssumeOp, AtomicRmwOp,
-               AtomicCasOp>(op) ||
+  else if (isa<ReduceOp, ScanOp, PrintOp, IotaOp, AssumeOp, AtomicCasOp>(op) ||
            isSupportedMathOp(op) || isSupportedArithOp(op))
     llvm::append_range(types, op->getResultTypes());
   else

@@ -168,6 +168,12 @@ public:
             [&](auto) { reconcileShapeOp(op); })
         .Case<AccumulatorOp, TmemLoadOp, CompactOp>(
             [&](auto) { applyFixedLayout(op); })
+        .Case([](ClusterSumOp sum) {
+          ImplicitLocOpBuilder builder(sum.getLoc(), sum);
+          if (!sum.getScratch())
+            sum.getScratchMutable().assign(
+                AllocOp::create(builder, sum.getScratchType(), "partial"));
+        })
         .Case<tile::ReduceOp, tile::ScanOp>(
             [](auto fold) { makeCombine(fold); })
         .Case<tile::AtomicRmwOp, tile::AtomicCasOp>([](auto atomic) {

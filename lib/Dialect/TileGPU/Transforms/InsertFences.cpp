@@ -13,7 +13,7 @@ using namespace mlir;
 using namespace mlir::tile_gpu;
 
 static bool writesShared(Operation *op) {
-  return isa<WriteOp, ClearOp, CopyOp, CombineOp>(op);
+  return isa<WriteOp, ClearOp, CopyOp, CombineOp, ClusterSumOp>(op);
 }
 
 /// The buffers that `op` accesses and that barriers have to protect. Tensor
@@ -130,10 +130,12 @@ private:
   static void visitLeaf(Operation *op, State &state) {
     if (isa<BarrierOp>(op))
       return state.unordered.clear();
-    if (isa<AwaitOp>(op)) {
+    if (auto await = dyn_cast<AwaitOp>(op)) {
       // A barrier while they ran did not order the products' reads.
       llvm::set_union(state.unordered, state.running);
-      return state.running.clear();
+      if (await.getKeep() == 0)
+        state.running.clear();
+      return;
     }
     if (!getAccessedView(op) && getBuffers(op).empty())
       return;

@@ -61,6 +61,17 @@ static SmallVector<BufferType> getChunkTypes(RankedTensorType tile,
   return types;
 }
 
+/// Whether any two tiles that `store` writes are the same or are disjoint.
+static bool writesOnTileGrid(tile::StoreOp store,
+                             const tile::FactAnalysis &facts) {
+  ArrayRef<int64_t> shape = store.getValue().getType().getShape();
+  for (auto [offset, extent] :
+       llvm::zip_equal(store.getOffsets().take_back(shape.size()), shape))
+    if (facts.getDivisor(offset) % extent != 0)
+      return false;
+  return true;
+}
+
 static std::optional<std::string>
 findTmaStoreObstacle(tile::StoreOp store, const tile::FactAnalysis &facts) {
   if (std::optional<std::string> obstacle =
@@ -69,7 +80,10 @@ findTmaStoreObstacle(tile::StoreOp store, const tile::FactAnalysis &facts) {
   // A barrier can order earlier loads before the copy, but nothing cheap orders
   // the copy itself.
   if (findConflict(store, [&](Operation *other) {
-        return isGlobalWrite(other) || mayPrecede(store, other);
+        if (other == store)
+          return !writesOnTileGrid(store, facts);
+        return (isGlobalWrite(other) && mayPrecede(other, store)) ||
+               mayPrecede(store, other);
       }))
     return "its block may access the same memory in another store or later";
   return std::nullopt;
@@ -92,7 +106,7 @@ static std::optional<std::string> stageStore(tile::StoreOp store,
   int64_t used = SharedMemoryMap(kernel).size;
   int64_t limit =
       used + (getTarget(kernel).sharedBytesPerBlock - used) / shares;
-  int64_t numWarps = getLayout(store.getValue().getType())->getNumWarps();
+  int64_t numWarps = store->getParentOfType<RoleOp>().getAllWarps();
   std::string name = tile::getViewName(store.getView());
   OpBuilder declare(*kernel.getOps<RoleOp>().begin());
   OpBuilder builder(store);
@@ -104,6 +118,8 @@ static std::optional<std::string> stageStore(tile::StoreOp store,
           TmaStoreOp::create(builder, store.getLoc(), store.getValue(),
                              store.getView(), store.getOffsets(), staging);
       if (SharedMemoryMap(kernel).size <= limit) {
+        if (conflictsWithItself(store))
+          staged->setAttr(rewritesAttrName, builder.getUnitAttr());
         store.erase();
         return std::nullopt;
       }

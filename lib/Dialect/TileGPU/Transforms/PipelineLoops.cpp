@@ -109,6 +109,9 @@ static void applyOverlap(scf::ForOp loop, Overlap &overlap) {
   ImplicitLocOpBuilder before(loop.getLoc(), loop);
   ImplicitLocOpBuilder after(loop.getLoc(), loop->getBlock(),
                              std::next(loop->getIterator()));
+  // The other team can start its products while these finish.
+  if (isa_and_present<HandOverOp>(loop->getNextNode()))
+    after.setInsertionPointAfter(loop->getNextNode());
   for (unsigned position : overlap.accumulators) {
     OpOperand &init = loop.getInitArgsMutable()[position];
     Value result = loop.getResult(position);

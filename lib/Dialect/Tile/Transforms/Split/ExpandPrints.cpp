@@ -22,26 +22,36 @@ static void printPiece(OpBuilder &builder, Location loc, StringRef format,
       ->setAttr(continuedPrintAttrName, builder.getUnitAttr());
 }
 
-static void printElements(OpBuilder &builder, Location loc, Value tile) {
-  ArrayRef<int64_t> shape = getTileType(tile).getShape();
-  Value zero = createIndex(builder, loc, 0);
-  auto printElement = [&](const Window &window) {
-    Value distance = zero;
-    for (Span span : window)
-      distance = addOffset(builder, loc, distance, span.offset);
-    Value follows = arith::CmpIOp::create(
-        builder, loc, arith::CmpIPredicate::ne, distance, zero);
-    OpBuilder separator =
-        scf::IfOp::create(builder, loc, follows, /*withElseRegion=*/false)
-            .getThenBodyBuilder();
-    printPiece(separator, loc, ", ");
+/// Prints the part of `tile` that lies at `window` along the first axes,
+/// without its outermost brackets.
+static void printElements(OpBuilder &builder, Location loc, Value tile,
+                          StringRef field, const Window &window = {}) {
+  ArrayRef<int64_t> rest =
+      getTileType(tile).getShape().drop_front(window.size());
+  if (rest.empty()) {
     Value element =
         builder.createOrFold<SliceOp>(loc, getChunkType(tile, window), tile,
                                       getOffsets(builder, loc, window));
     element = ItemOp::create(builder, loc, getElementTypeOrSelf(tile), element);
-    printPiece(builder, loc, "{}", element);
-  };
-  forEachWindow(builder, loc, shape, Shape(shape.size(), 1), printElement);
+    return printPiece(builder, loc, field, element);
+  }
+  Value zero = createIndex(builder, loc, 0);
+  forEachWindow(builder, loc, rest.front(), 1, [&](const Window &next) {
+    Value follows =
+        arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne,
+                              getOffsets(builder, loc, next)[0], zero);
+    OpBuilder separator =
+        scf::IfOp::create(builder, loc, follows, /*withElseRegion=*/false)
+            .getThenBodyBuilder();
+    printPiece(separator, loc, ", ");
+    Window inner = window;
+    inner.push_back(next.front());
+    if (rest.size() > 1)
+      printPiece(builder, loc, "[");
+    printElements(builder, loc, tile, field, inner);
+    if (rest.size() > 1)
+      printPiece(builder, loc, "]");
+  });
 }
 
 static void appendLiteral(std::string &format, StringRef literal) {
@@ -55,15 +65,17 @@ static void expand(PrintOp print) {
   SmallVector<std::string> literals = print.getLiterals();
   std::string format;
   Values scalars;
-  for (auto [literal, value] : llvm::zip(literals, print.getValues())) {
+  for (auto [literal, conversion, value] :
+       llvm::zip(literals, print.getConversions(), print.getValues())) {
     appendLiteral(format, literal);
+    std::string field = conversion.empty() ? "{}" : "{:" + conversion + "}";
     if (!isa<RankedTensorType>(value.getType())) {
-      format += "{}";
+      format += field;
       scalars.push_back(value);
       continue;
     }
     printPiece(builder, loc, format + "[", scalars);
-    printElements(builder, loc, value);
+    printElements(builder, loc, value, field);
     format = "]";
     scalars.clear();
   }
