@@ -62,11 +62,12 @@ listCandidates(const PendingLaunch &launch, const TuningOptions &options,
 
 /// Each differs from `best` in one field that it leaves to the compiler.
 static std::vector<Settings> listNeighbours(const Settings &best) {
-  const Constant fields[] = {{"schedule.warps", {4, 8, 16}},
-                             {"schedule.stages", {2, 3, 4, 6}},
-                             {"schedule.persistent", {0, 1}},
-                             {"schedule.group_m", {4, 8, 16}},
-                             {"schedule.cluster", {1, 2}}};
+  const Constant fields[] = {
+      {"schedule.warps", {4, 8, 16}},  {"schedule.stages", {2, 3, 4, 6}},
+      {"schedule.persistent", {0, 1}}, {"schedule.group_m", {4, 8, 16}},
+      {"schedule.cluster", {1, 2}},    {"schedule.occupancy", {2}},
+      {"schedule.teams", {2}},         {"schedule.multicast", {1, 2}},
+      {"schedule.split_k", {2, 4}}};
   std::vector<Settings> neighbours;
   for (const auto &[name, values] : fields)
     if (!best.contains(name))
@@ -209,6 +210,11 @@ Result<Tuning> Autotuner::tune(const PendingLaunch &launch,
       listCandidates(launch, options, variants.getKey(launch).settings,
                      (*untuned)->code.record.constants);
   TILEJIT_TRY(candidates.status());
+  // Tuning must not lose to the cost model, which chooses schedules too.
+  const Settings &estimated = (*untuned)->key.settings;
+  if (options.candidates.empty() &&
+      std::ranges::find(*candidates, estimated) == candidates->end())
+    candidates->push_back(estimated);
   Result<Tuning> tuning = measure(launch, *candidates, options, stream);
   if (tuning.ok())
     remember(key, *tuning);

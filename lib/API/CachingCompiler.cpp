@@ -31,8 +31,6 @@ CachingCompiler::getCandidates(const VariantKey &key) const {
   Result<std::vector<Settings>> all =
       completeSettings(signature.name, signature.constants, key.settings);
   TILEJIT_TRY(all.status());
-  if (all->size() == 1)
-    return std::vector<Candidate>{{all->front()}};
 
   std::string cacheKey = getCacheKey("candidates", key);
   if (auto parts = cache.load(cacheKey); parts && parts->size() == 1)
@@ -43,9 +41,12 @@ CachingCompiler::getCandidates(const VariantKey &key) const {
   compiler::Request request = getRequest(key);
   for (const Settings &settings : *all) {
     request.settings = settings;
-    Result<HostExpr> cycles = source.program->estimateCycles(request);
-    candidates.push_back(
-        {settings, cycles.ok() ? std::optional(*cycles) : std::nullopt});
+    Result<std::vector<Candidate>> estimated =
+        source.program->estimate(request);
+    if (estimated.ok())
+      candidates.insert(candidates.end(), estimated->begin(), estimated->end());
+    else
+      candidates.push_back({settings});
   }
   cache.store(cacheKey, {writeCandidates(candidates)});
   return candidates;

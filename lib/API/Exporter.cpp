@@ -42,6 +42,14 @@ static Result<Family> compileFamily(const CachingCompiler &compiler,
                                     const VariantKey &key) {
   Result<std::vector<Candidate>> candidates = compiler.getCandidates(key);
   TILEJIT_TRY(candidates.status());
+  // Every other schedule of every combination would make the file far too
+  // large.
+  std::erase_if(*candidates, [&](const Candidate &candidate) {
+    return std::ranges::any_of(candidate.settings, [&](const auto &setting) {
+      return setting.first.starts_with("schedule.") &&
+             !key.settings.contains(setting.first);
+    });
+  });
   std::vector<Result<Code>> codes(candidates->size(), fail("not compiled"));
   TILEJIT_TRY(forEachInParallel(codes.size(), /*threads=*/0, [&](size_t i) {
     codes[i] =

@@ -221,15 +221,19 @@ Result<Output> Source::compile(const Request &request) const {
   return output;
 }
 
-Result<runtime::HostExpr> Source::estimateCycles(const Request &request) const {
+Result<std::vector<runtime::Candidate>>
+Source::estimate(const Request &request) const {
   ParsedModule module(impl->contents, impl->fileName);
   tile::KernelOp kernel = prepareToCompile(module, request);
   if (!kernel)
     return module.getFailure();
-  FailureOr<runtime::HostExpr> cycles = compiler::estimateCycles(kernel);
-  if (failed(cycles))
+  FailureOr<std::vector<runtime::Candidate>> candidates =
+      estimateSchedules(kernel);
+  if (failed(candidates))
     return module.getFailure();
-  return *cycles;
+  for (runtime::Candidate &candidate : *candidates)
+    candidate.settings.insert(request.settings.begin(), request.settings.end());
+  return *std::move(candidates);
 }
 
 static tile::HostArgument

@@ -8,6 +8,7 @@
 #define TILE_COMPILER_COMPILER_H
 
 #include "tile/Runtime/BoundArguments.h"
+#include "tile/Runtime/CodeSource.h"
 #include "tile/Runtime/LaunchRecord.h"
 #include "tilejit/Kernel.h"
 
@@ -56,9 +57,11 @@ public:
 
   Result<Output> compile(const Request &request) const;
 
-  /// Roughly the cycles that a launch takes with the constants of `request`.
-  /// Only the comparison between requests for one kernel means anything.
-  Result<runtime::HostExpr> estimateCycles(const Request &request) const;
+  /// The settings of `request`, and those with other schedules that are worth a
+  /// look, each with roughly the cycles that a launch takes. Only the
+  /// comparison between candidates for one kernel means anything.
+  Result<std::vector<runtime::Candidate>>
+  estimate(const Request &request) const;
 
   /// Runs the tile program on host memory. Schedule fields have no effect.
   Status interpret(size_t kernel, const Settings &settings,

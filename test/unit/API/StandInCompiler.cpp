@@ -58,10 +58,11 @@ static HostExpr countTiles(const Request &request) {
                           getTile(request));
 }
 
-Result<HostExpr> Source::estimateCycles(const Request &request) const {
+Result<std::vector<Candidate>> Source::estimate(const Request &request) const {
   std::scoped_lock lock(standInMutex);
   ++standIn.numEstimates;
-  return countTiles(request) * (getTile(request) + 8);
+  return std::vector<Candidate>{
+      {request.settings, countTiles(request) * (getTile(request) + 8)}};
 }
 
 Result<compiler::Output> Source::compile(const Request &request) const {
