@@ -20,7 +20,25 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/Inliner.h"
 #include "llvm/Transforms/IPO/Internalize.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/BDCE.h"
+#include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
+#include "llvm/Transforms/Scalar/DivRemPairs.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/GVN.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/JumpThreading.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopDeletion.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/Reassociate.h"
+#include "llvm/Transforms/Scalar/SCCP.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 
 using namespace tilejit;
 
@@ -108,6 +126,46 @@ static llvm::Error linkLibdevice(llvm::Module &module) {
                    : llvm::Error::success();
 }
 
+/// The part of LLVM's O2 that changes a kernel, whose tiles are unrolled and
+/// vectorized already and whose accesses are inline PTX.
+static llvm::FunctionPassManager getScalarPasses() {
+  using namespace llvm;
+  auto hoist = [](bool speculates) {
+    LICMOptions options;
+    options.AllowSpeculation = speculates;
+    return LICMPass(options);
+  };
+  LoopPassManager rotate, count;
+  rotate.addPass(hoist(false));
+  rotate.addPass(LoopRotatePass());
+  rotate.addPass(hoist(true));
+  count.addPass(IndVarSimplifyPass());
+  count.addPass(LoopDeletionPass());
+
+  FunctionPassManager passes;
+  passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+  passes.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+  passes.addPass(InstCombinePass());
+  passes.addPass(SimplifyCFGPass());
+  passes.addPass(ReassociatePass());
+  passes.addPass(createFunctionToLoopPassAdaptor(std::move(rotate),
+                                                 /*UseMemorySSA=*/true));
+  passes.addPass(SimplifyCFGPass());
+  passes.addPass(createFunctionToLoopPassAdaptor(std::move(count)));
+  passes.addPass(GVNPass());
+  passes.addPass(SCCPPass());
+  passes.addPass(CorrelatedValuePropagationPass());
+  passes.addPass(BDCEPass());
+  passes.addPass(InstCombinePass());
+  passes.addPass(JumpThreadingPass());
+  passes.addPass(ADCEPass());
+  passes.addPass(
+      createFunctionToLoopPassAdaptor(hoist(true), /*UseMemorySSA=*/true));
+  passes.addPass(DivRemPairsPass());
+  passes.addPass(SimplifyCFGPass());
+  return passes;
+}
+
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // MLIR cannot say this of inline assembly. Without it, LLVM may move or copy
   // a collective instruction into branches that split a warp.
@@ -117,12 +175,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
           call && call->isInlineAsm())
         call->setConvergent();
 
-  // Tiles are unrolled and vectorized already.
-  llvm::PipelineTuningOptions tuning;
-  tuning.LoopUnrolling = false;
-  tuning.LoopVectorization = false;
-  tuning.LoopInterleaving = false;
-  llvm::PassBuilder builder(&machine, tuning);
+  llvm::PassBuilder builder(&machine);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;
@@ -132,8 +185,20 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
-      .run(module, modules);
+
+  llvm::ModulePassManager passes;
+  // The target's own passes settle libdevice's questions about the GPU.
+  builder.invokePipelineStartEPCallbacks(passes, llvm::OptimizationLevel::O2);
+  llvm::FunctionPassManager tidy;
+  tidy.addPass(llvm::SimplifyCFGPass());
+  tidy.addPass(llvm::SROAPass(llvm::SROAOptions::ModifyCFG));
+  tidy.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(tidy)));
+  passes.addPass(
+      llvm::createModuleToPostOrderCGSCCPassAdaptor(llvm::InlinerPass()));
+  passes.addPass(llvm::GlobalDCEPass());
+  passes.addPass(llvm::createModuleToFunctionPassAdaptor(getScalarPasses()));
+  passes.run(module, modules);
 }
 
 mlir::FailureOr<std::string> compiler::emitPTX(mlir::ModuleOp module,
