@@ -137,7 +137,7 @@ Term fromExtent(State &state, ExtentAttr extent) {
   if (extent.isNumber() || extent.getNumerator() != 1)
     value = number(extent.getNumerator());
   for (StringAttr name : extent.getNames()) {
-    mlir::Value factor = state.createValue(
+    mlir::Value factor = state.createFirst(
         {"tile.constant", {}, {index}, {state.attribute("name", name)}});
     value = value ? state.createValue({"arith.muli", {value, factor}, {index}})
                   : factor;

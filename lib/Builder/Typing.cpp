@@ -262,7 +262,7 @@ Term widen(State &state, const Term &term, Element element, const Twine &role) {
     return term;
   if (auto named = getNamedConstant(term);
       named && takesNamedConstants(element))
-    return {state.createValue({"tile.constant",
+    return {state.createFirst({"tile.constant",
                                {},
                                {element.type},
                                {state.attribute("name", named.getNameAttr())}}),

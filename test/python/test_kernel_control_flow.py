@@ -338,3 +338,15 @@ def test_tiles_pass_through_loops_and_branches(device):
     x = np.array([16, 3, 1, 0.5, -8, 2], np.float32)
     halve_until_small(x, device=device)
     assert x.tolist() == [5, 4.75, 5, 4.5, -4, 5]
+
+
+def test_a_named_extent_is_a_value_inside_a_loop():
+    @tilejit.kernel
+    def add_width(x, *, N: tl.Constant = 8):
+        tl.grid(1)
+        for i in range(x.shape[0]):
+            x.store((i, 0), x.load((i, 0), (N,))[None, :] + N)
+
+    x = np.zeros((2, 8), np.int32)
+    add_width(x, device="interp")
+    assert (x == 8).all()
