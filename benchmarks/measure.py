@@ -23,6 +23,7 @@ ROUNDS = 21
 BURST_US = 3000
 # A shorter kernel runs in a CUDA graph, lest we time the host.
 GRAPH_BELOW_US = 100
+SHARING = re.compile(r"\b(teams|multicast|split_k|occupancy) = (\d+)")
 
 Launch = Callable[..., object]
 Tensors = tuple[torch.Tensor, ...]
@@ -225,6 +226,8 @@ def compare(suite: str, label: str, case: Case | HostTimes) -> list[dict[str, ob
     rows = _report(suite, label, ours_us, dict(zip(peers, peers_us, strict=True)), error, case.work)
     variant = case.ours.compile_for(*tensors, *case.scalars)
     constants = " ".join(f"{name}={value}" for name, value in variant.constants.items())
+    lowered = case.ours.compile_for(*tensors, *case.scalars, format="tile-gpu").text
+    constants += "".join(f" {field}={value}" for field, value in SHARING.findall(lowered))
     summary, *warnings = ptxas.describe(variant.text, variant.target)
     for line in [f"{variant.target} {constants}; {summary}", *warnings, *variant.remarks]:
         print(f"{'':17}{line}", flush=True)

@@ -14,7 +14,8 @@
 tile.kernel @gemm(%a: !Matrix {tile.facts = #rows},   // M x K
                   %b: !Matrix {tile.facts = #rows},   // K x N
                   %c: !Matrix {tile.facts = #rows})   // M x N
-    constants(BM = [128, 192, 64, 16], BN = [256, 224, 208, 192, 160, 128, 64], BK = 64) {
+    constants(BM = [128, 192, 96, 64, 16],
+              BN = [256, 224, 208, 192, 160, 128, 64], BK = 64) {
   %bm = tile.constant BM : index
   %bn = tile.constant BN : index
   %bk = tile.constant BK : index

@@ -11,6 +11,7 @@
 #include "FitToTarget.h"
 #include "HostExprBuilder.h"
 #include "tile/Analysis/FactAnalysis.h"
+#include "tile/Analysis/MemoryOrder.h"
 
 #include "tile/Conversion/TileToTileGPU/Sharing.h"
 
@@ -24,15 +25,16 @@ using HostOp = HostExpr::Op;
 /// Loading a row of up to `lineBytes` while all multiprocessors load, in tenths
 /// of a cycle: if it is a cache line, whole sectors of two lines, or neither.
 static constexpr int64_t lineBytes = 128, sectorBytes = 32;
-static constexpr int64_t lineTenths = 16, sectorTenths = 22,
+static constexpr int64_t lineTenths = 20, sectorTenths = 24,
                          straddleTenths = 36;
 /// From asking for a stage to its release; divided among the stages.
-static constexpr int64_t cyclesPerRoundTrip = 1750;
-static constexpr int64_t storeBytesPerCycle = 16;
+static constexpr int64_t cyclesPerRoundTrip = 1500;
+/// What an epilogue stores or loads, with the work on each element.
+static constexpr int64_t epilogueBytesPerCycle = 9;
 
 /// Starting a block. One with products is persistent, and loads ahead.
 static constexpr int64_t cyclesPerBlock = 1000, cyclesPerLogicalBlock = 100;
-static constexpr int64_t cyclesToStartCluster = 400;
+static constexpr int64_t cyclesToStartCluster = 300;
 static constexpr int64_t cyclesPerClusterSum = 3300, remoteBytesPerCycle = 24;
 /// For a loop whose bounds a launch does not know.
 static constexpr int64_t guessedTrips = 8;
@@ -72,6 +74,12 @@ private:
   Work estimateRegion(Region &region);
   HostExpr estimateLoad(tile::LoadOp load);
   HostExpr countTrips(scf::ForOp loop);
+  bool isAfterProducts(Operation *op) const {
+    return !productCycles.empty() &&
+           llvm::none_of(
+               llvm::make_first_range(productCycles),
+               [&](Operation *product) { return mayPrecede(op, product); });
+  }
   std::optional<HostExpr> describeAxis(Value view, int axis, bool isStride);
 
   tile::KernelOp kernel;
@@ -153,11 +161,14 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
   Work work;
   for (Operation &op : region.getOps()) {
     products += productCycles.lookup(&op);
-    if (auto load = dyn_cast<tile::LoadOp>(op)) {
+    auto load = dyn_cast<tile::LoadOp>(op);
+    if (load && isAfterProducts(load)) {
+      others += getBytes(load) / epilogueBytesPerCycle;
+    } else if (load) {
       loads = loads + estimateLoad(load);
       stageBytes += getBytes(load);
     } else if (auto store = dyn_cast<tile::StoreOp>(op)) {
-      others += getBytes(store.getValue()) / storeBytesPerCycle;
+      others += getBytes(store.getValue()) / epilogueBytesPerCycle;
     }
     auto loop = dyn_cast<scf::ForOp>(op);
     for (Region &inner : op.getRegions()) {
@@ -179,7 +190,7 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
     HostExpr busy = std::max(products, cyclesPerRoundTrip / stages);
     // The closer the two are, the more often one waits for the other.
     HostExpr longer = max(busy, loads), shorter = min(busy, loads);
-    loads = longer + divideUp(shorter * shorter, longer * 4);
+    loads = longer + divideUp(shorter * shorter, longer * 8);
   }
   work.rest = work.rest + loads + others;
   return work;
@@ -199,12 +210,13 @@ HostExpr Estimator::estimate() {
     usable = others == 1 ? usable : divideUp(usable * 10, 11);
   }
   HostExpr waves = divideUp(blocks, usable);
-  // A third of an epilogue delays the other team too, and the last one shows.
-  HostExpr total =
-      schedule.teams == 2
-          ? waves * max(loops + divideUp(rest, 3), divideUp(loops + rest, 2)) +
-                rest
-          : waves * (loops + rest);
+  // Nearly half of an epilogue delays the other team too, and the last one
+  // shows.
+  HostExpr total = schedule.teams == 2
+                       ? waves * max(loops + divideUp(rest * 4, 9),
+                                     divideUp(loops + rest, 2)) +
+                             rest
+                       : waves * (loops + rest);
   return schedule.multicast > 0 ? total + cyclesToStartCluster : total;
 }
 

@@ -14,14 +14,6 @@ namespace tilejit::compiler {
 mlir::FailureOr<std::vector<runtime::Candidate>>
 estimateSchedules(mlir::tile::KernelOp kernel);
 
-inline mlir::FailureOr<runtime::HostExpr>
-estimateCycles(mlir::tile::KernelOp kernel) {
-  auto all = estimateSchedules(kernel);
-  if (mlir::failed(all))
-    return mlir::failure();
-  return *all->front().cycles;
-}
-
 } // namespace tilejit::compiler
 
 #endif // TILE_COMPILER_COSTMODEL_H

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from arrays import ints, operands, poison
+from arrays import ints, normal, operands, poison
 from harness import assert_same, assert_uses, example, product, run, tiles
 from programs import LOAD_A, LOAD_B, MMA, STORE, kernel, loop, tile
 from targets import PIPELINE, TARGETS, TENSOR_CORES
@@ -228,3 +228,20 @@ def test_a_batch_of_products(device):
     a, b, c = ints("bf16", 3, 72, 40), ints("bf16", 3, 40, 56), poison("f32", 3, 72, 56)
     assert_same(run(device, source, a, b, c, grid=(2, 2, 3))[2], product(a.wide, b.wide))
     assert_uses(PIPELINE, device, source, a, b, c)
+
+
+def silu(x):
+    return x / (1 + np.exp(-x))
+
+
+@pytest.mark.parametrize("name", ["linear_silu", "linear_gated"])
+def test_activated_linear_layers(device, name):
+    x, w = normal("bf16", 136, 72, seed=1), normal("bf16", 72, 200, seed=2)
+    third = normal("bf16", *([200] if name == "linear_silu" else [72, 200]), seed=3)
+    y, settings = poison("bf16", 136, 200), tiles(64, 64, 32)
+    result = run(device, example(name), x, w, third, y, settings=settings, unordered=["y"])[3]
+    sums = x.wide @ w.wide
+    expected = (
+        silu(sums + third.wide) if name == "linear_silu" else silu(sums) * (x.wide @ third.wide)
+    )
+    np.testing.assert_allclose(result.astype(float), expected, rtol=2**-7, atol=2**-10)

@@ -8,6 +8,7 @@ from ir import ELEMENTS, NARROW
 DOCS = Path(__file__).parent.parent.parent / "docs"
 SCHEDULE = ["stages", "warps", "split_m", "split_n", "persistent", "group_m", "tensor_maps"]
 SCHEDULE += ["launch_control", "occupancy", "teams", "multicast", "split_k"]
+SCHEDULE += ["overlap", "turns", "balance"]
 
 IN_PTX = {
     "wgmma, A in shared memory": r"wgmma\.mma_async\S+\s+\{[^}]*\},\s*%",
@@ -44,6 +45,9 @@ IN_TILE_GPU = {
     "sum over a cluster": r"tile_gpu\.cluster_sum",
     "ring of stages": r"tile_gpu\.channel \S+ depth [2-9]",
     "pipelined loop": r"tile_gpu\.drain keep [1-9]",
+    "overlapped products": r"tile_gpu\.await \S+ keep 1",
+    "turns": r"tile_gpu\.take_turn",
+    "skipped mask": r"= scf\.if .*\n\s*scf\.yield .*\n\s*\} else \{[^}]*tile\.iota",
     "register rename": r"tile_gpu\.rename",
     "persistent blocks": r"persistent = 1",
     "reduction across warps": r"tile_gpu\.combine +\(.* via ",

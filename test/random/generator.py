@@ -3,6 +3,7 @@
 import re
 
 # These, and what they import, register the rules.
+import chains  # noqa: F401
 import products  # noqa: F401
 import quantized  # noqa: F401
 import reductions  # noqa: F401
@@ -73,6 +74,9 @@ class Generator(Draft):
             "persistent": [0, 1, 1],
             "group_m": [0, 1, 2, 3],
             "tensor_maps": [0, 0, 1],
+            "overlap": [0, 1],
+            "turns": [0, 1],
+            "balance": [0, 1, 1],
         }
         if self.target not in GPU_TARGETS:
             fields["launch_control"] = [0, 1, 1, 1]

@@ -13,6 +13,7 @@ tilejit_library(TileGPUToLLVM
   MmaOperands.cpp
   NarrowFloats.cpp
   Output.cpp
+  Overlap.cpp
   Packing.cpp
   Prologue.cpp
   Registers.cpp

@@ -70,9 +70,14 @@ struct PlanSchedulePass
 
 Split::Split(ArrayRef<Product> products, const Schedule &schedule)
     : schedule(schedule), warps(schedule.warps.value_or(0)) {
+  constexpr int64_t registersBesideInstruction = 26;
+  int64_t widest = 0;
   for (const Product &product : products) {
     Product::Plan plan = product.plan(schedule);
     cycles += plan.cycles;
+    if (product.route.atom->family == target::MmaFamily::Warpgroup)
+      widest =
+          std::max(widest, plan.tiling.n / 2 + (plan.isLhsInRegisters ? 4 : 0));
     if (!isa_and_present<tile::MmaOp, tile::MmaScaledOp>(
             product.getAcc().getDefiningOp()))
       total += plan.sumRegisters;
@@ -81,10 +86,15 @@ Split::Split(ArrayRef<Product> products, const Schedule &schedule)
       largestProduct = &product;
     }
   }
-  budget = RegisterBudget(getTarget(largestProduct->op),
-                          warps * schedule.teams.value_or(1),
-                          /*loadsThroughRegisters=*/false)
-               .compute;
+  RegisterBudget registers(getTarget(largestProduct->op),
+                           warps * schedule.teams.value_or(1),
+                           /*loadsThroughRegisters=*/false);
+  budget = registers.compute;
+  // ptxas fits each instruction into the registers that a thread starts with.
+  if (widest + registersBesideInstruction > registers.atLaunch && fits()) {
+    largest = widest + registersBesideInstruction - reservedRegisters;
+    budget = registers.atLaunch;
+  }
 }
 
 /// The group height at which a wave of blocks covers a square of the result,

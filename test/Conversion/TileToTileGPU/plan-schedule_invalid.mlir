@@ -48,3 +48,14 @@ tile.kernel @tile_too_large(%v: !View, %i: index, %x: f16)
   %t = tile.splat %x : tensor<256x256xf16>
   tile.store %t, %v[%i, %i] : tensor<256x256xf16> -> !View
 }
+
+// The threads could trade up to enough registers, but start with too few.
+tile.kernel @instruction_wider_than_the_registers_at_launch(%v: !View, %out: !Out, %i: index)
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<split_m = 3, split_n = 1>} {
+  %a = tile.load %v[%i, %i] : !View -> tensor<192x64xf16>
+  %b = tile.load %v[%i, %i] : !View -> tensor<64x256xf16>
+  %c = arith.constant dense<0.0> : tensor<192x256xf32>
+  // expected-error @+1 {{needs 130 + 24 registers per thread, but the limit is 128}}
+  %d = tile.mma %a, %b, %c : tensor<192x64xf16>, tensor<64x256xf16> -> tensor<192x256xf32>
+  tile.store %d, %out[%i, %i] : tensor<192x256xf32> -> !Out
+}

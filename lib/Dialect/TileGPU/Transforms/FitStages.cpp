@@ -63,7 +63,9 @@ static int64_t chooseStages(tile::KernelOp kernel,
   int64_t stages = maxStages;
   for (; stages > 1; --stages) {
     setDepth(channels, stages);
-    int64_t reserve = stages > minStagesBesideStaging ? staging : 0;
+    // Channels that are released apart refill sooner, so they need one less.
+    int64_t enough = minStagesBesideStaging - (channels.size() > 1 ? 1 : 0);
+    int64_t reserve = stages > enough ? staging : 0;
     if (fitsTensorMemory(kernel) && SharedMemoryMap(kernel).size + reserve <=
                                         getTarget(kernel).sharedBytesPerBlock)
       break;
