@@ -23,6 +23,7 @@ add_library(TileAPI OBJECT
   DiskCache.cpp
   Exporter.cpp
   Kernel.cpp
+  PackedCandidates.cpp
   Parallel.cpp
   Program.cpp
   SimulatedKernel.cpp

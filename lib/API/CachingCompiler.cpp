@@ -2,6 +2,7 @@
 
 #include "CachingCompiler.h"
 
+#include "PackedCandidates.h"
 #include "tile/Runtime/Errors.h"
 
 namespace tilejit::api {
@@ -34,21 +35,13 @@ CachingCompiler::getCandidates(const VariantKey &key) const {
 
   std::string cacheKey = getCacheKey("candidates", key);
   if (auto parts = cache.load(cacheKey); parts && parts->size() == 1)
-    if (auto stored = readCandidates(parts->front(), signature); stored.ok())
+    if (auto stored = unpackCandidates(parts->front(), signature);
+        !stored.empty())
       return stored;
 
-  std::vector<Candidate> candidates;
-  compiler::Request request = getRequest(key);
-  for (const Settings &settings : *all) {
-    request.settings = settings;
-    Result<std::vector<Candidate>> estimated =
-        source.program->estimate(request);
-    if (estimated.ok())
-      candidates.insert(candidates.end(), estimated->begin(), estimated->end());
-    else
-      candidates.push_back({settings});
-  }
-  cache.store(cacheKey, {writeCandidates(candidates)});
+  std::vector<Candidate> candidates =
+      source.program->estimate(getRequest(key), *all);
+  cache.store(cacheKey, {packCandidates(candidates)});
   return candidates;
 }
 

@@ -75,9 +75,8 @@ applySettings(tile::KernelOp kernel, const Settings &settings) {
   return constants;
 }
 
-/// The kernel of `request` alone, specialized; null after an error.
-static tile::KernelOp prepare(ParsedModule &module, const Request &request) {
-  tile::KernelOp kernel = module.keepKernel(request.kernel);
+/// `kernel`, specialized for `request`; null after an error.
+static tile::KernelOp prepare(tile::KernelOp kernel, const Request &request) {
   if (!kernel || failed(tile_gpu::setTarget(kernel, request.target)))
     return nullptr;
   FailureOr<llvm::StringMap<int64_t>> constants =
@@ -98,9 +97,9 @@ static tile::KernelOp prepare(ParsedModule &module, const Request &request) {
 }
 
 /// The same, with packed views as the bytes that a launch passes for them.
-static tile::KernelOp prepareToCompile(ParsedModule &module,
+static tile::KernelOp prepareToCompile(tile::KernelOp kernel,
                                        const Request &request) {
-  tile::KernelOp kernel = prepare(module, request);
+  kernel = prepare(kernel, request);
   if (kernel && !isWrittenInTileGPU(kernel) &&
       failed(tile::unpackViews(kernel)))
     return nullptr;
@@ -196,7 +195,8 @@ Status Source::checkSettings(size_t kernel, const Settings &settings) const {
 
 Result<Output> Source::compile(const Request &request) const {
   ParsedModule module(impl->contents, impl->fileName);
-  tile::KernelOp kernel = prepareToCompile(module, request);
+  tile::KernelOp kernel =
+      prepareToCompile(module.keepKernel(request.kernel), request);
   if (!kernel)
     return module.getFailure();
 
@@ -221,19 +221,28 @@ Result<Output> Source::compile(const Request &request) const {
   return output;
 }
 
-Result<std::vector<runtime::Candidate>>
-Source::estimate(const Request &request) const {
+std::vector<runtime::Candidate>
+Source::estimate(Request request, std::span<const Settings> choices) const {
   ParsedModule module(impl->contents, impl->fileName);
-  tile::KernelOp kernel = prepareToCompile(module, request);
-  if (!kernel)
-    return module.getFailure();
-  FailureOr<std::vector<runtime::Candidate>> candidates =
-      estimateSchedules(kernel);
-  if (failed(candidates))
-    return module.getFailure();
-  for (runtime::Candidate &candidate : *candidates)
-    candidate.settings.insert(request.settings.begin(), request.settings.end());
-  return *std::move(candidates);
+  tile::KernelOp original = module.keepKernel(request.kernel);
+  // Compiling a choice reports what is wrong with it.
+  ScopedDiagnosticHandler silence(original.getContext(), [](Diagnostic &) {});
+  std::vector<runtime::Candidate> candidates;
+  for (const Settings &settings : choices) {
+    request.settings = settings;
+    OwningOpRef<ModuleOp> copy = module.get().clone();
+    tile::KernelOp kernel =
+        prepareToCompile(*copy->getOps<tile::KernelOp>().begin(), request);
+    FailureOr<std::vector<runtime::Candidate>> schedules = failure();
+    if (kernel)
+      schedules = estimateSchedules(kernel);
+    for (runtime::Candidate &candidate :
+         std::move(schedules).value_or(std::vector<runtime::Candidate>(1))) {
+      candidate.settings.insert(settings.begin(), settings.end());
+      candidates.push_back(std::move(candidate));
+    }
+  }
+  return candidates;
 }
 
 static tile::HostArgument
@@ -282,7 +291,8 @@ Status Source::interpret(size_t kernel, const Settings &settings,
                          const std::optional<Grid> &grid,
                          const Printer &print) const {
   ParsedModule module(impl->contents, impl->fileName);
-  tile::KernelOp op = prepare(module, {.kernel = kernel, .settings = settings});
+  tile::KernelOp op = prepare(module.keepKernel(kernel),
+                              {.kernel = kernel, .settings = settings});
   if (!op)
     return module.getFailure();
   if (isWrittenInTileGPU(op)) {

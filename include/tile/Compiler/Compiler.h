@@ -57,11 +57,12 @@ public:
 
   Result<Output> compile(const Request &request) const;
 
-  /// The settings of `request`, and those with other schedules that are worth a
-  /// look, each with roughly the cycles that a launch takes. Only the
-  /// comparison between candidates for one kernel means anything.
-  Result<std::vector<runtime::Candidate>>
-  estimate(const Request &request) const;
+  /// Each of `choices` in place of the settings of `request`, and the same with
+  /// other schedules that are worth a look. Each has roughly the cycles that a
+  /// launch takes, unless it cannot be planned. Only the comparison between
+  /// candidates for one kernel means anything.
+  std::vector<runtime::Candidate>
+  estimate(Request request, std::span<const Settings> choices) const;
 
   /// Runs the tile program on host memory. Schedule fields have no effect.
   Status interpret(size_t kernel, const Settings &settings,

@@ -149,10 +149,13 @@ TEST_F(Cache, TellsBuildsApart) {
 
 TEST_F(Cache, TakesADamagedEntryForAMissAndRepairsIt) {
   countCompilations(32);
-  fs::path other = listFiles().at(0);
+  std::vector<fs::path> earlier = listFiles();
+  fs::path other = earlier.at(0);
   countCompilations(64);
-  std::vector<fs::path> both = listFiles();
-  fs::path entry = both.at(both.at(0) == other ? 1 : 0);
+  // The code is the largest of the new entries.
+  fs::path entry = std::ranges::max(listFiles(), {}, [&](const fs::path &path) {
+    return std::ranges::count(earlier, path) == 0 ? fs::file_size(path) : 0;
+  });
   auto size = static_cast<std::streamoff>(fs::file_size(entry));
   auto overwrite = [&](std::streamoff offset) {
     std::fstream(entry).seekp(offset).put('\xFF');
@@ -203,11 +206,12 @@ TEST_F(Cache, StoresNothingWhenOffOrTooSmall) {
 
 TEST_F(Cache, LosesOnlyTheCachingToAReadOnlyOrFullDisk) {
   countCompilations(32);
+  size_t stored = listFiles().size();
   for (Disk failing : {Disk::ReadOnly, Disk::Full}) {
     disk = failing;
     EXPECT_EQ(countCompilations(64) + countCompilations(64), 2U);
     EXPECT_EQ(countCompilations(32), 0U);
-    EXPECT_EQ(listFiles().size(), 1U);
+    EXPECT_EQ(listFiles().size(), stored);
   }
   disk = Disk::Sound;
   options.cache.folder = listFiles().at(0) / "inside-a-file";

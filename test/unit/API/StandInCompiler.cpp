@@ -58,11 +58,17 @@ static HostExpr countTiles(const Request &request) {
                           getTile(request));
 }
 
-Result<std::vector<Candidate>> Source::estimate(const Request &request) const {
+std::vector<Candidate>
+Source::estimate(Request request, std::span<const Settings> choices) const {
   std::scoped_lock lock(standInMutex);
   ++standIn.numEstimates;
-  return std::vector<Candidate>{
-      {request.settings, countTiles(request) * (getTile(request) + 8)}};
+  std::vector<Candidate> candidates;
+  for (const Settings &settings : choices) {
+    request.settings = settings;
+    candidates.push_back(
+        {settings, countTiles(request) * (getTile(request) + 8)});
+  }
+  return candidates;
 }
 
 Result<compiler::Output> Source::compile(const Request &request) const {
