@@ -252,6 +252,7 @@ void defineBuilder(nb::module_ &parent) {
       .def("block_id", wrap(&Builder::blockId))
       .def("block_count", wrap(&Builder::blockCount))
       .def("assume", wrap(&Builder::assume))
+      .def("pointer_at", wrap(&Builder::pointerAt))
       .def("make_view", wrap(&Builder::makeView))
       .def("workspace", wrap(&Builder::workspace))
       .def("load", wrap(&Builder::load))

@@ -138,6 +138,8 @@ public:
 
   // Memory.
 
+  /// The pointer to an address in bytes. No launch checks the memory there.
+  Value pointerAt(const Operand &address, DType type, Location at = {});
   Value makeView(const Value &pointer, const Operands &extents,
                  const Operands &strides,
                  const std::optional<Operand> &offset = {}, Location at = {});

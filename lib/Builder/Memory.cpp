@@ -22,6 +22,15 @@ static Term resolveView(State &s, const Value &view) {
 // Views
 //===----------------------------------------------------------------------===//
 
+Value Builder::pointerAt(const Operand &address, DType type, Location at) {
+  return state->run(at, [&](State &s) {
+    Recipe recipe{"tile.int_to_ptr",
+                  {toIndex(s, s.resolve(address), "an address")},
+                  {s.getChecked<tile::PointerType>(s.translate(type).type)}};
+    return s.publish(Term(s.createValue(recipe), type.isUnsigned));
+  });
+}
+
 Value Builder::makeView(const Value &pointer, const Operands &extents,
                         const Operands &strides,
                         const std::optional<Operand> &offset, Location at) {

@@ -64,10 +64,10 @@ __all__ = [
     "f16", "f32", "f64", "floor", "fma", "full", "grid", "i1", "i4", "i8", "i16", "i32", "i64",
     "index", "inline_ptx", "insert", "iota", "is_finite", "is_inf", "is_nan", "leading_zeros",
     "log", "log1p", "log2", "log10", "max", "max_number", "maximum", "min", "min_number", "minimum",
-    "mma", "mma_scaled", "multiply_high", "pack", "pointer", "pow", "prod", "quotient", "reduce",
-    "rem", "round_away", "round_even", "rsqrt", "scalar", "scan", "sin", "sinh", "slice", "sqrt",
-    "sum", "tan", "tanh", "tf32", "trailing_zeros", "trunc", "u4", "u8", "u16", "u32", "u64",
-    "unpack", "unroll", "view", "where", "workspace", "zeros",
+    "mma", "mma_scaled", "multiply_high", "pack", "pointer", "pointer_at", "pow", "prod",
+    "quotient", "reduce", "rem", "round_away", "round_even", "rsqrt", "scalar", "scan", "sin",
+    "sinh", "slice", "sqrt", "sum", "tan", "tanh", "tf32", "trailing_zeros", "trunc", "u4", "u8",
+    "u16", "u32", "u64", "unpack", "unroll", "view", "where", "workspace", "zeros",
 ]  # fmt: skip
 
 # Blocks.
@@ -91,6 +91,11 @@ def block_count(axis: int) -> Value:
 def assume(value: Operand, divisor: int) -> Value:
     """`value`, with the promise that it is a multiple of the power of two `divisor`."""
     return Value(builder().assume(lower(value), fixed_integer(divisor, "a divisor", bits=64)))
+
+
+def pointer_at(address: Operand, dtype: DType) -> Pointer:
+    """The pointer to an address in bytes. No launch checks the memory there."""
+    return Pointer(builder().pointer_at(lower(address), lower_dtype(dtype)))
 
 
 def workspace(shape: Sequence[int], dtype: DType) -> View:

@@ -269,6 +269,20 @@ def test_pointers_and_workspaces(device):
 
 
 @on_the_cpu
+def test_memory_at_an_address_may_be_that_of_an_argument(device):
+    @tilejit.kernel
+    def reverse_twice(x, address: tl.i64):
+        tl.grid(1)
+        backwards = tl.pointer_at(address, x.dtype).view((256,), (-1,), offset=255)
+        x.store(0, backwards.load(0, 256) + 1)
+        x.store(0, backwards.load(0, 256) * 2)
+
+    x = np.arange(256, dtype=np.int32)
+    reverse_twice(x, x.ctypes.data, device=device)
+    assert (x == (np.arange(256) + 1) * 2).all()
+
+
+@on_the_cpu
 def test_print_and_assert(device, capfd):
     @tilejit.kernel
     def report(x, limit):

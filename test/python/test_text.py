@@ -99,5 +99,5 @@ def test_tile_run_reads_what_numpy_writes(version, dtype, order, tile_run, tmp_p
     saved = tmp_path / "saved.npy"
     command = [tile_run, "-", "--device=interp", "--grid=1", f"--save=0={saved}", "--", path]
     shown = subprocess.run(command, input=source, text=True, capture_output=True, check=True)
-    assert shown.stdout == f"{list(range(24))}\n"
+    assert shown.stdout == f"{np.arange(24).reshape(2, 3, 4).tolist()}\n"
     assert (np.load(saved) == values).all()

@@ -41,6 +41,7 @@ static void addMemory(Builder &b) {
       b.makeView(b.pointer("p", I32), {b.assume(b.scalar("n", Index), 8)}, {1});
   b.grid({view.extent(0), b.view("v", F32, 1).extent(0)});
   Value tile = b.load(view, {b.blockId(0) * n + b.blockCount(0)}, {n});
+  b.pointerAt(n, F32);
   b.store(b.workspace(I32, {8}), {0}, tile);
   b.scatter(view, {tile}, b.gather(view, {tile}));
   b.compareAndSwap(view, {tile}, 0, b.atomic(Atomic::Add, view, {tile}, 1));

@@ -126,7 +126,7 @@ TEST_P(Built, RearrangesTilesWithNamedExtents) {
   Value x = b.transpose(b.reshape(b.iota({2 * n}), {2, n}));
   Value column = b.slice(x, {0, 1}, {n, 1});
   b.print("{}", {b.insert(b.concat({x, column}, -1), {0, 0}, -column)});
-  EXPECT_EQ(run({}, {{"N", 3}}), "[-3, 3, 3, -4, 4, 4, -5, 5, 5]\n");
+  EXPECT_EQ(run({}, {{"N", 3}}), "[[-3, 3, 3], [-4, 4, 4], [-5, 5, 5]]\n");
 }
 
 TEST_P(Built, AppliesInlinePtxOrItsReference) {

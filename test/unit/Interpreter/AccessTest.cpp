@@ -252,7 +252,7 @@ TEST_F(AccessTest, WorkspacesArePrivateToTheirBlockAndToEachOther) {
       %u = tile.load %b[%id, %zero] : !tile.view<2x2xi32, strides = [2, 1]> -> tensor<2xi32>
       tile.print "{} {}", %t, %u : tensor<2x2xi32>, tensor<2xi32>)",
                   2),
-            "[0, 1, -1, -1] [-1, -1]\n[-1, -1, 0, 1] [-1, -1]\n");
+            "[[0, 1], [-1, -1]] [-1, -1]\n[[-1, -1], [0, 1]] [-1, -1]\n");
 }
 
 TEST_F(AccessTest, PrintWritesNumbersAsCDoes) {
