@@ -62,7 +62,7 @@ def prepare(case: re.Match[str], request: Request) -> HostTimes:
     def launch(kernel: Any, *tensors: torch.Tensor) -> None:
         ct.launch(torch.cuda.current_stream(), grid, kernel, (*tensors, *problem.constants))
 
-    hints = cutile_peer.HINTS if "hinted" in request.peers else cutile_peer.HINTS[:1]
+    hints = problem.hints if "hinted" in request.peers else problem.hints[:1]
     kernels = [
         type("OurKernel", (ct.kernel,), {"_compile": _hook.compile_kernel})(problem.function),
         *(_precompiled(problem.function, each) for each in hints),

@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,8 +36,6 @@ CASES = [
 CASE_PATTERN = re.compile(
     r"((?:persistent_)?matmul|layer_norm|(?:causal_)?attention):(256|512|1024|2048|4096|8192|16384)"
 )
-# Our compiler ignores hints. The peer runs without any, and with each of these.
-HINTS: list[dict[str, int]] = [{}, {"occupancy": 2}, {"num_ctas": 2}]
 COMPILATIONS = 3
 
 
@@ -47,6 +46,8 @@ class Problem(NamedTuple):
     # None for one block on each multiprocessor.
     grid: tuple[int, ...] | None
     constants: tuple[int, ...]
+    # Our compiler ignores hints. The peer runs with each of these, of which the first has none.
+    hints: Sequence[dict[str, int]] = ({}, {"occupancy": 2}, {"num_ctas": 2})
 
 
 def describe(case: re.Match[str]) -> Problem:
@@ -56,7 +57,8 @@ def describe(case: re.Match[str]) -> Problem:
         return Problem(getattr(cutile_kernels, name), [(size, size)] * 3, grid, (128, 256, 64))
     if name == "layer_norm":
         shapes = [(size, size), (size,), (size,), (size, size)]
-        return Problem(cutile_kernels.layer_norm, shapes, (size,), (size,))
+        hints = [{}, *({"occupancy": blocks} for blocks in (2, 4, 8))]
+        return Problem(cutile_kernels.layer_norm, shapes, (size,), (size,), hints)
     is_causal = name == "causal_attention"
     dim = 128 if is_causal else 64
     return Problem(
@@ -146,7 +148,7 @@ def main() -> None:
     for case in options.case or map(parse_case, CASES):
         problem = describe(case)
         signature = predict_signature(problem)
-        for hints in HINTS:
+        for hints in problem.hints:
             kernel = ct.kernel(problem.function, **hints)
             path = options.folder / name_cubin(signature.symbol, hints, options.gpu_name)
             path.write_bytes(compile_cubin(theirs, kernel, signature, options.gpu_name)[0])
