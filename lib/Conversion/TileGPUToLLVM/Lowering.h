@@ -138,6 +138,7 @@ void addRegisterLowerings(Lowerings &lowerings);
 void addSharedMemoryLowerings(Lowerings &lowerings);
 void addTmaLowerings(Lowerings &lowerings);
 void addMmaLowerings(Lowerings &lowerings);
+void addOverlapLowerings(Lowerings &lowerings);
 void addPackingLowerings(Lowerings &lowerings);
 void addTensorMemoryLowerings(Lowerings &lowerings);
 void addTurnLowerings(Lowerings &lowerings);
@@ -171,6 +172,10 @@ void awaitLateReleases(ChannelOp channel, Prologue &prologue);
 /// If `role` takes turns, gives its first warpgroup the first one, and has it
 /// collect the one that is left at the end.
 void frameTurns(RoleOp role, Prologue &prologue);
+
+/// If a product of `loop` takes its left operand from the previous trip, keeps
+/// LLVM and ptxas to the order of the work around it.
+void protectOverlap(scf::ForOp loop);
 
 /// Whose barrier a role arrives on.
 enum class Reach : uint8_t { OwnBlock, Leader, BothBlocks };

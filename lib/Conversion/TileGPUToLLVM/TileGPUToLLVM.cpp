@@ -1,5 +1,6 @@
 //===- TileGPUToLLVM.cpp - The lowering's two steps -----------------------===//
 
+#include "DependentLaunch.h"
 #include "Lowering.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -66,17 +67,6 @@ static void waitBeforeJoining(scf::ForOp loop) {
   scf::YieldOp::create(builder, loop.getInitArgs());
 }
 
-/// Only roles touch global memory, so all before them may overlap the end of
-/// the previous kernel. The next one is released after the wait, and so never
-/// runs beside any but this one.
-static void awaitPreviousKernel(tile::KernelOp kernel) {
-  RoleOp first = *kernel.getOps<RoleOp>().begin();
-  ImplicitLocOpBuilder builder(kernel.getLoc(), first);
-  NVVM::GriddepcontrolOp::create(builder, NVVM::GridDepActionKind::wait);
-  NVVM::GriddepcontrolOp::create(builder,
-                                 NVVM::GridDepActionKind::launch_dependents);
-}
-
 /// Rewrites a kernel as the scalar program of one thread.
 static LogicalResult lowerKernel(tile::KernelOp kernel,
                                  LLVM::GlobalOp sharedMemory) {
@@ -92,11 +82,12 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
   Prologue prologue(kernel, sharedMemory);
   startBlock(kernel, prologue);
   if (kernel->hasAttr(overlapAttrName))
-    awaitPreviousKernel(kernel);
+    awaitPreviousKernel(kernel, prologue);
   for (ChannelOp channel : kernel.getOps<ChannelOp>())
     awaitLateReleases(channel, prologue);
   for (RoleOp role : kernel.getOps<RoleOp>())
     frameTurns(role, prologue);
+  kernel.walk(protectOverlap);
 
   TypeConverter converter;
   converter.addConversion(convertType);
@@ -118,7 +109,7 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
         addGlobalMemoryLowerings, addIndexedLowerings, addOutputLowerings,
         addPackingLowerings, addRegisterLowerings, addTensorMemoryLowerings,
         addSharedMemoryLowerings, addTmaLowerings, addTurnLowerings,
-        addMmaLowerings})
+        addOverlapLowerings, addMmaLowerings})
     add(lowerings);
   // The lowerings look at the original operands, which this mode keeps.
   ConversionConfig config;

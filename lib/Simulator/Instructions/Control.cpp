@@ -147,6 +147,12 @@ Action decodeSleep(Decoder &decoder) {
   return [](Step &) {};
 }
 
+/// Only a profiler would count it.
+Action decodeEvent(Decoder &decoder) {
+  decoder.immediate(0, decoder.take("mask") ? 0xFFFF : 15);
+  return [](Step &) {};
+}
+
 /// No other kernel really runs, so a wait takes no time.
 Action decodeGridDependency(Decoder &decoder) {
   bool waits = decoder.require({"wait", "launch_dependents"}) == "wait";
@@ -163,6 +169,7 @@ void addControlFlow(OpcodeTable &table) {
                         {"exit", decodeExit},
                         {"trap", decodeTrap},
                         {"nanosleep", decodeSleep},
+                        {"pmevent", decodeEvent},
                         {"griddepcontrol", decodeGridDependency}});
 }
 
