@@ -12,6 +12,7 @@ using namespace mlir::tile_gpu;
 void tilejit::compiler::addTileGPUPasses(OpPassManager &modulePasses,
                                          StringRef target) {
   OpPassManager passes(tile::KernelOp::getOperationName());
+  passes.addPass(createOrderBlocksPass());
   // These four skip what a kernel written in tile_gpu has done by hand. The
   // first one plans the schedule too.
   passes.addPass(createSelectMmaPass());
@@ -19,15 +20,18 @@ void tilejit::compiler::addTileGPUPasses(OpPassManager &modulePasses,
   passes.addPass(createFormBlockLoopPass());
   passes.addPass(createSpecializeWarpsPass());
 
+  passes.addPass(createSkipMasksPass());
   passes.addPass(createAssignLayoutsPass());
   passes.addPass(createFitStagesPass());
   passes.addPass(createLegalizeAccumulatorStorePass());
+  passes.addPass(createOverlapProductsPass());
   passes.addPass(createPipelineLoopsPass());
   passes.addPass(createAlignSmemStagesPass());
   passes.addPass(createAllocateSmemPass());
   passes.addPass(createAllocateTmemPass());
   passes.addPass(createDeriveBarrierCountsPass());
   passes.addPass(createInsertFencesPass());
+  passes.addPass(createTakeTurnsPass());
 
   modulePasses.addPass(createFitToTargetPass(std::move(passes), target));
 }

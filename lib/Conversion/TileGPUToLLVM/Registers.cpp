@@ -2,6 +2,9 @@
 
 #include "Fragment.h"
 #include "Instructions.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numbers>
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -73,6 +76,61 @@ static Values multiplyPairs(ValueRange lhs, ValueRange rhs, Emitter &emit) {
   return emit.unpack(words, element, std::ssize(lhs));
 }
 
+static bool isApproximateExponential(Operation *op) {
+  return isa<math::ExpOp, math::Exp2Op>(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isF32() &&
+         arith::bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)
+                                       .getFastMathFlagsAttr()
+                                       .getValue(),
+                                   arith::FastMathFlags::afn);
+}
+
+/// One instruction, where keeping subnormal results would take four.
+static Value exponentiate(Operation *op, Value value, Emitter &emit) {
+  if (isa<math::ExpOp>(op))
+    value = emit.create<LLVM::FMulOp>(
+        value, emit.materialize(
+                   emit.builder.getF32FloatAttr(std::numbers::log2e_v<float>)));
+  return emit
+      .create<LLVM::CallIntrinsicOp>(
+          value.getType(),
+          emit.builder.getStringAttr("llvm.nvvm.ex2.approx.ftz"), value)
+      .getResult(0);
+}
+
+/// Whether `tile` is an iota, perhaps stretched, that is too wide to wrap.
+static bool holdsCoordinates(Value tile) {
+  while (auto broadcast = tile.getDefiningOp<tile::BroadcastOp>())
+    tile = broadcast.getSource();
+  return tile.getDefiningOp<tile::IotaOp>() &&
+         getStorageBits(getElementTypeOrSelf(tile)) >= 32;
+}
+
+/// Takes the thread's own position off both sides of a signed comparison with
+/// coordinates. Those become constants, where each would need a register.
+static Values compareCoordinates(arith::CmpIOp op,
+                                 ArrayRef<ValueRange> operands, Emitter &emit) {
+  using enum arith::CmpIPredicate;
+  int side = holdsCoordinates(op.getRhs()) ? 1 : 0;
+  if (!holdsCoordinates(op->getOperand(side)) ||
+      !llvm::is_contained({slt, sle, sgt, sge}, op.getPredicate()))
+    return {};
+  Value own = operands[side][0];
+  // All negative bounds compare alike, and this one cannot wrap.
+  Value lowest = emit.create<arith::ConstantOp>(
+      emit.builder.getIntegerAttr(own.getType(), -1));
+  Values results;
+  for (auto [lhs, rhs] : llvm::zip_equal(operands[0], operands[1])) {
+    std::array<Value, 2> sides = {lhs, rhs};
+    sides[1 - side] = emit.create<arith::MaxSIOp>(sides[1 - side], lowest);
+    for (Value &value : sides)
+      value = emit.create<arith::SubIOp>(value, own);
+    results.push_back(
+        emit.create<arith::CmpIOp>(op.getPredicate(), sides[0], sides[1]));
+  }
+  return results;
+}
+
 namespace {
 /// Repeats an element-wise operation for each register.
 struct LowerElementwise : OpTraitConversionPattern<OpTrait::Elementwise> {
@@ -82,10 +140,15 @@ struct LowerElementwise : OpTraitConversionPattern<OpTrait::Elementwise> {
   matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
                   ConversionPatternRewriter &rewriter) const override {
     Emitter emit(rewriter, op);
-    if (Values all = applyToAll(op, operands, emit); !all.empty()) {
-      rewriter.replaceOpWithMultiple(op, SmallVector<Values>{all});
-      return success();
-    }
+    SmallVector<Values> results = {applyToAll(op, operands, emit)};
+    if (results[0].empty())
+      results = applyToEach(op, operands, emit);
+    rewriter.replaceOpWithMultiple(op, std::move(results));
+    return success();
+  }
+
+  SmallVector<Values> applyToEach(Operation *op, ArrayRef<ValueRange> operands,
+                                  Emitter &emit) const {
     SmallVector<Values> results(op->getNumResults());
     for (size_t reg = 0; reg < operands.back().size(); ++reg) {
       // The condition of a select may be one value for the whole tile.
@@ -96,13 +159,14 @@ struct LowerElementwise : OpTraitConversionPattern<OpTrait::Elementwise> {
            llvm::zip_equal(results, apply(op, inputs, emit)))
         values.push_back(scalar);
     }
-    rewriter.replaceOpWithMultiple(op, std::move(results));
-    return success();
+    return results;
   }
 
   /// For the operations that take neighbouring registers together.
   static Values applyToAll(Operation *op, ArrayRef<ValueRange> operands,
                            Emitter &emit) {
+    if (auto compare = dyn_cast<arith::CmpIOp>(op))
+      return compareCoordinates(compare, operands, emit);
     if (convertsNarrowType(op))
       return convertNarrowType(op, operands[0], emit);
     if (isa<arith::MulFOp>(op) && operands[0].size() % 2 == 0 &&
@@ -120,6 +184,8 @@ struct LowerElementwise : OpTraitConversionPattern<OpTrait::Elementwise> {
       return {roundToTF32(emit, inputs[0])};
     if (isMisconvertedByLLVM(op))
       return {convertByHand(op, inputs[0], emit)};
+    if (isApproximateExponential(op))
+      return {exponentiate(op, inputs[0], emit)};
     Operation *scalar = op->clone();
     scalar->setOperands(inputs);
     for (Value result : scalar->getResults())
@@ -186,7 +252,7 @@ static Values lowerInlinePtx(tile::InlinePtxOp op,
       llvm::map_to_vector(op.getResults(), [](Value result) {
         return getElementTypeOrSelf(result);
       });
-  size_t numRegisters = getLayout(op.getResultTypes()[0])->getNumRegisters();
+  size_t numRegisters = operands.getInputs()[0].size();
   Values all(types.size() * numRegisters);
   for (size_t reg = 0; reg < numRegisters; ++reg) {
     Values inputs = llvm::map_to_vector(

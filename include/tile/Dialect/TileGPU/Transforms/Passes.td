@@ -9,6 +9,47 @@ class TileGPU_Pass<string name> : Pass<name, "::mlir::tile::KernelOp"> {
   let dependentDialects = ["::mlir::tile_gpu::TileGPUDialect"];
 }
 
+def OrderBlocksPass : TileGPU_Pass<"tile-order-blocks"> {
+  let summary = "Orders blocks that share nothing along y, or differ in length";
+  let description = [{
+    Runs on the plain program, and changes only which physical block takes which
+    logical one. If every matrix that a kernel with products loads depends on y,
+    `group_m` becomes 0: only neighbours along x have operands in common.
+
+    If one bound of a loop of products depends on x, `balance` becomes 1. Then a
+    persistent block takes two positions along x after each other that are
+    equally far from its two ends. So all pairs make equally many trips if that
+    number is linear in x. A schedule with teams or multicast is left alone.
+
+    | Logical blocks along x | 0 | 1 | 2 | 3 | 4 | 5 |
+    |---|---|---|---|---|---|---|
+    | physical block, of 3 | 0 | 1 | 2 | 2 | 1 | 0 |
+  }];
+}
+
+def SkipMasksPass : TileGPU_Pass<"tile-skip-masks"> {
+  let summary = "Applies a loop's masks only in the trips that need them";
+  let description = [{
+    In a kernel with products, this finds each `arith.select` in a loop that
+    replaces some elements of a large tile by one value. Scalar arithmetic on the
+    extreme elements then tells whether a trip has any such element, and only
+    then is the mask computed. The loop's body stays one piece of code, whether
+    the masked trips come first, last or both.
+
+    The mask may combine ordered comparisons by and, or and not. Their sides may
+    be sums, differences, signed minima and maxima, constant multiples and casts
+    of iotas and scalars. A trip in which one may wrap around takes the mask.
+
+    ```mlir
+    %keep = arith.cmpi slt, %iota, %lefts : tensor<64x128xi32>
+    %y = arith.select %keep, %x, %nothing
+    // becomes
+    %all = arith.cmpi slt, %c127, %left : i32
+    %y = scf.if %all { scf.yield %x } else { the two operations above }
+    ```
+  }];
+}
+
 def AssignLayoutsPass : TileGPU_Pass<"tile-assign-layouts"> {
   let summary = "Gives every tile in a role a layout";
   let description = [{
@@ -69,6 +110,42 @@ def LegalizeAccumulatorStorePass
     time becomes a `tile_gpu.tma_store`, with the widest chunks that the
     remaining shared memory holds. If that is not legal, the store stays, which
     is always right, and a remark says why.
+  }];
+}
+
+def OverlapProductsPass : TileGPU_Pass<"tile-overlap-products"> {
+  let summary = "Runs a trip's last product beside the next trip's arithmetic";
+  let description = [{
+    Applies where threads compute the left operand of a loop's last product after
+    its first product, and the last one adds to a carried sum that nothing else
+    looks at. The last product then starts one trip late, right after the first,
+    and runs while the threads work on the first one's result. The role that
+    loads its right operand fills that slot one trip late too. The result is the
+    same in every bit, for any number of trips.
+
+    ```mlir
+    scf.for %i = %lower to %upper { %s = first(%i); %p = f(%s); last(%p, %i) }
+    // becomes
+    scf.if %makes_trips {
+      %s = first(%lower); %p = f(%s)
+      scf.for %i = %second to %upper {
+        start first(%i), and then last(%p, the previous %i)
+        %s = tile_gpu.await ... keep 1
+        the first part of f(%s)
+        tile_gpu.await ...
+        %p = the rest of f
+      }
+      last(%p, the last %i)
+    }
+    ```
+
+    The late product is awaited before the first library function of a whole tile,
+    whose gaps the work on its sum can then fill, or before a further product.
+
+    If the first product's left operand is the same in all trips, it is read into
+    registers once, where they have room. If the registers cannot hold both
+    products, or the right operand has no channel to itself, a remark says so.
+    `overlap` = 0 turns the pass off, and 1 ignores the registers.
   }];
 }
 
@@ -174,6 +251,27 @@ def InsertFencesPass : TileGPU_Pass<"tile-insert-fences"> {
   }];
 }
 
+def TakeTurnsPass : TileGPU_Pass<"tile-take-turns"> {
+  let summary = "Has warpgroups start overlapped products one after another";
+  let description = [{
+    The products that a partial await leaves running, and the one that it is for,
+    start within one turn. Then the tensor cores work for one warpgroup while the
+    others compute. A group of products that has a barrier or a release in it
+    gets no turn.
+
+    Two warpgroups fall out of step by themselves, so by default this applies
+    from three on. `turns` = 1 asks for it, and 0 turns it off.
+
+    ```mlir
+    tile_gpu.take_turn
+    %0 = tile_gpu.mma ...
+    %1 = tile_gpu.mma ...
+    tile_gpu.pass_turn
+    %2 = tile_gpu.await %0 keep 1
+    ```
+  }];
+}
+
 def VerifySchedulePass : TileGPU_Pass<"tile-verify-schedule"> {
   let summary = "Checks the final IR again, with code of its own";
   let description = [{
@@ -185,6 +283,8 @@ def VerifySchedulePass : TileGPU_Pass<"tile-verify-schedule"> {
     - a channel whose roles can take different numbers of slots, hold more than
       there are, keep one for ever, or release one that a product still reads;
     - the same of columns in tensor memory, and a load from it without its fences;
+    - an await that may leave its own product running, and a turn that is not
+      passed on, or in which a warpgroup may need another;
     - scales that were not legalized;
     - roles that exceed the warps or registers of a block;
     - an access that is wider or more aligned than the facts allow, and an
