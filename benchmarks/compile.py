@@ -25,12 +25,15 @@ import tilejit
 from measure import EXAMPLES, CaseError, HostTimes, Request, Tensors, relative_error
 
 PEERS = ["triton"]
-CASES = ["gemm", "softmax", "gemm:cached", "softmax:cached"]
-CASE_PATTERN = re.compile("(gemm|softmax)(:cached)?")
+NAMES = ["gemm", "attention", "softmax"]
+CASES = [*NAMES, *(f"{name}:cached" for name in NAMES)]
+CASE_PATTERN = re.compile(f"({'|'.join(NAMES)})(:cached)?")
 RATE = ""
 
 SAMPLES = 5
 SIZE = 4096
+HEADS, HEAD_SIZE = 8, 128
+SCALE = HEAD_SIZE**-0.5
 
 
 def _triton_gemm(kernel: Any, *matrices: torch.Tensor) -> None:
@@ -39,25 +42,36 @@ def _triton_gemm(kernel: Any, *matrices: torch.Tensor) -> None:
     kernel[grid](*matrices, SIZE, SIZE, SIZE, 128, 256, 64, num_warps=8, num_stages=3)
 
 
+def _triton_attention(kernel: Any, *heads: torch.Tensor) -> None:
+    kernel[SIZE // 128, HEADS](*heads, SCALE, SIZE, 128, 128, HEAD_SIZE, num_warps=8, num_stages=2)
+
+
+def _attend(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, o: torch.Tensor) -> torch.Tensor:
+    return (SCALE * q.float() @ k.float().mT).softmax(-1) @ v.float()
+
+
 def _triton_softmax(kernel: Any, x: torch.Tensor, y: torch.Tensor) -> None:
     kernel[SIZE,](x, y, SIZE, SIZE)
 
 
 class Problem(NamedTuple):
-    matrices: int
+    arrays: int
     reference: Callable[..., torch.Tensor]
     launch_triton: Callable[..., None]
+    shape: tuple[int, ...] = (SIZE, SIZE)
+    scalars: tuple[float, ...] = ()
 
 
 PROBLEMS = {
     "gemm": Problem(3, lambda a, b, c: a.float() @ b.float(), _triton_gemm),
+    "attention": Problem(4, _attend, _triton_attention, (1, HEADS, SIZE, HEAD_SIZE), (SCALE,)),
     "softmax": Problem(2, lambda x, y: x.float().softmax(1), _triton_softmax),
 }
 
 
 class Contestant(NamedTuple):
     source: Path
-    # Takes the kernel and the matrices.
+    # Takes the kernel and the arrays.
     launch: Callable[..., None]
 
 
@@ -84,7 +98,7 @@ def _first_launch(
 
 def _measure(name: str, is_cached: bool, request: Request, folder: Path) -> HostTimes:
     def launch_ours(kernel: Any, *tensors: torch.Tensor) -> None:
-        kernel(*tensors, settings=request.settings, target=request.target)
+        kernel(*tensors, *problem.scalars, settings=request.settings, target=request.target)
 
     problem = PROBLEMS[name]
     contestants = {
@@ -93,8 +107,8 @@ def _measure(name: str, is_cached: bool, request: Request, folder: Path) -> Host
     }
     torch.manual_seed(0)
     tensors = tuple(
-        torch.randn(SIZE, SIZE, dtype=torch.bfloat16, device="cuda")
-        for _ in range(problem.matrices)
+        torch.randn(problem.shape, dtype=torch.bfloat16, device="cuda")
+        for _ in range(problem.arrays)
     )
     reference = problem.reference(*tensors)
 
@@ -136,6 +150,8 @@ def prepare(case: re.Match[str], request: Request) -> HostTimes:
 
 
 if __name__ == "__main__":
+    # For the helpers that examples import.
+    sys.path.append(str(EXAMPLES / "python"))
     name, is_cached, request, folder = json.loads(sys.argv[1])
     result = _measure(name, is_cached, Request(**request), Path(folder))
     Path(folder, "times.json").write_text(json.dumps(vars(result)))
