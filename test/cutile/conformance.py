@@ -9,7 +9,6 @@ import argparse
 import collections
 import concurrent.futures
 import functools
-import importlib
 import json
 import os
 import re
@@ -18,17 +17,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from conformance_log import LOG, append
 
-LOG = "TILEJIT_CONFORMANCE_LOG"
 RESTART = 70
 STICKY_FAULT = re.compile(
     "illegal (memory|instruction)|misaligned address|launch fail|device-side assert", re.IGNORECASE
 )
-
-
-def append(log, **fields):
-    with log.open("a") as file:
-        print(json.dumps(fields), file=file)
 
 
 def read_log(path):
@@ -40,34 +34,6 @@ def read_log(path):
             running = cases[fields["case"]] = {"reached": False}
         running |= fields
     return cases
-
-
-def watch_compiler():
-    """Notes in the log whenever this process reaches the compiler. Every child calls this too."""
-    from tilejit.cutile import _hook
-
-    def watch(owner, name, is_reached_on_failure):
-        function = getattr(owner, name)
-
-        @functools.wraps(function)
-        def watched(*arguments, **keywords):
-            if is_reached_on_failure:
-                append(Path(os.environ[LOG]), reached=True)
-            result = function(*arguments, **keywords)
-            append(Path(os.environ[LOG]), reached=True)
-            return result
-
-        setattr(owner, name, watched)
-
-    def install_and_watch():
-        install()
-        watch(_hook, "compile_bytecode", is_reached_on_failure=True)
-        driver = importlib.import_module("cuda.tile._compile")
-        watch(driver, "compile_cubin", is_reached_on_failure=True)
-        # A launch may use code that an earlier case compiled, or be refused by the front end.
-        watch(sys.modules["cuda.tile"], "launch", is_reached_on_failure=False)
-
-    install, _hook.install = _hook.install, install_and_watch
 
 
 def find_cause(error, message):
@@ -97,7 +63,7 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid):
         # It stands if the process dies.
-        append(self.log, case=nodeid, outcome="failed", cause="crash or hang")
+        append(case=nodeid, outcome="failed", cause="crash or hang")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call):
@@ -105,9 +71,9 @@ class Recorder:
         if report.failed and call.excinfo:
             cause = find_cause(call.excinfo.value, str(call.excinfo.value))
             self.has_fault |= cause == "fault on the GPU"
-            append(self.log, outcome="failed", cause=cause)
+            append(outcome="failed", cause=cause)
         elif call.when == "call" or report.skipped:
-            append(self.log, outcome=report.outcome, cause="")
+            append(outcome=report.outcome, cause="")
         return report
 
     def pytest_runtest_logfinish(self):
@@ -155,7 +121,7 @@ def main():
     options = parser.parse_args()
     options.logs.mkdir(parents=True, exist_ok=True)
     (options.logs / "sitecustomize.py").write_text(
-        "import conformance\nconformance.watch_compiler()\n"
+        "import conformance_log\nconformance_log.watch_compiler()\n"
     )
     run = functools.partial(run_file, folder=options.logs.resolve(), seconds=options.timeout)
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
