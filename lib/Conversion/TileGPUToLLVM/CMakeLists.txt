@@ -3,6 +3,7 @@ tilejit_library(TileGPUToLLVM
   Channels.cpp
   ClusterSum.cpp
   Combine.cpp
+  DependentLaunch.cpp
   Emitter.cpp
   Fragment.cpp
   GlobalMemory.cpp

@@ -70,6 +70,9 @@ static bool collectOperand(Value operand, DenseSet<Operation *> &ops) {
 static bool needsOrder(tile::StoreOp store) {
   return findConflict(store,
                       [&](Operation *other) {
+                        if (!mayPrecede(store, other) &&
+                            !mayPrecede(other, store))
+                          return false;
                         auto load = dyn_cast<tile::LoadOp>(other);
                         return !load || load.getView() != store.getView() ||
                                load.getOffsets() != store.getOffsets() ||

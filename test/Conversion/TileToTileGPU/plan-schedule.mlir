@@ -30,10 +30,10 @@ tile.kernel @no_padding(%v: !View, %out: !Out, %i: index) {
 tile.kernel @forced_fields_stay(%v: !View, %out: !Out, %i: index)
     attributes {tile_gpu.schedule = #tile_gpu.schedule<split_m = 3, split_n = 1, stages = 3, persistent = 0, group_m = 5>} {
   %a = tile.load %v[%i, %i] : !View -> tensor<192x64xf16>
-  %b = tile.load %v[%i, %i] : !View -> tensor<64x208xf16>
-  %c = arith.constant dense<0.0> : tensor<192x208xf32>
-  %d = tile.mma %a, %b, %c : tensor<192x64xf16>, tensor<64x208xf16> -> tensor<192x208xf32>
-  tile.store %d, %out[%i, %i] : tensor<192x208xf32> -> !Out
+  %b = tile.load %v[%i, %i] : !View -> tensor<64x200xf16>
+  %c = arith.constant dense<0.0> : tensor<192x200xf32>
+  %d = tile.mma %a, %b, %c : tensor<192x64xf16>, tensor<64x200xf16> -> tensor<192x200xf32>
+  tile.store %d, %out[%i, %i] : tensor<192x200xf32> -> !Out
 }
 
 // CHECK-LABEL: @no_product

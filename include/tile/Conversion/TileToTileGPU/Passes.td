@@ -35,6 +35,10 @@ def PlanSchedulePass : TileToTileGPU_Pass<"tile-plan-schedule"> {
     `tile_gpu.load_invariant`. If products into tensor memory have 256 rows and
     all else splits by rows, `cluster` becomes 2, and the kernel that of one half.
 
+    With `split_k`, each block of a cluster gets its share of the products' loop,
+    which a `tile_gpu.cluster_sum` follows. It is an error if the kernel does not
+    allow that, or `teams` or `multicast`.
+
     A kernel that already has roles only gets its target.
   }];
   let options = [TileToTileGPU_TargetOption];
@@ -105,6 +109,9 @@ def FormBlockLoopPass : TileToTileGPU_Pass<"tile-form-block-loop"> {
     before they advance along y, so that blocks which run at the same time find
     each other's operands in the L2 cache.
 
+    With `multicast`, the loop runs over pairs of neighbours, of which
+    `tile_gpu.cluster_rank` picks one. Stores are skipped if that one is missing.
+
     A kernel that reads `tile_gpu.physical_id` is left alone.
   }];
 }
@@ -116,7 +123,9 @@ def SpecializeWarpsPass : TileToTileGPU_Pass<"tile-specialize-warps"> {
     loop with one. Loads that are needed until the same product share a channel.
     The copy engine fills the slot where that is legal, and `tile_gpu.copy`
     otherwise. A load that may read what its own block wrote stays where it is.
-    Each lost fast path gets a remark.
+    An operand that a loop gathers in whole runs gets a channel too. Each lost
+    fast path gets a remark. With `multicast`, loads that are the same in both
+    blocks are shared, and with `teams` the role "compute" has two.
 
     The producers' halves, with the loops and scalars that they need, become
     the role "load", which gives most of its registers to the role "compute".
