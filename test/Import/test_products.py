@@ -1,5 +1,7 @@
 """Imported products reach the tensor cores and the copy engine."""
 
+import re
+
 import cuda.tile as ct
 import ml_dtypes
 import numpy as np
@@ -79,3 +81,19 @@ def test_scaled_products_of_bytes_with_eight_scales_a_step(target, bits, scale, 
     ptx = launch(target, kernel, a, a_scales, b, b_scales, c)
     assert_array_equal(c, (x * sx.repeat(block, 1)) @ (y * sy.repeat(block, 0)))
     assert ("block_scale" if target == "sm_103a" else "mma") in ptx
+
+
+def test_a_copy_that_may_rewrite_a_tile_waits_for_the_earlier_ones():
+    @ct.kernel
+    def kernel(a, b, c):
+        right = ct.load(b, (0, 0), (64, 128))
+        for i in range(ct.num_tiles(a, 0, (64, 64))):
+            total = ct.mma(ct.load(a, (i, 0), (64, 64)), right, ct.zeros((64, 128), ct.float32))
+            ct.store(c, (i % 2, 0), total.astype(c.dtype))
+
+    a, b = integers((256, 64), np.float16), integers((64, 128), np.float16, seed=1)
+    c = zeros((128, 128), np.float16)
+    ptx = launch("sm_90a", kernel, a, b, c)
+    assert_array_equal(c, a[128:].astype(np.float32) @ b)
+    assert "cp.async.bulk.tensor.2d.global.shared" in ptx
+    assert re.search(r"cp.async.bulk.wait_group\s+0;", ptx)

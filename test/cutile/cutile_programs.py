@@ -112,6 +112,29 @@ def spill():
     ct.launch(STREAM, (1,), _scan_twice, (Array(np.zeros((8, 8), np.float32)),))
 
 
+def fast_paths():
+    """The suite's kernels keep them, and have the signatures that its peer is compiled for."""
+    from cuda.tile._cext import default_tile_context
+
+    import cutile_peer
+    import tilejit
+    from tilejit.cutile import _hook
+
+    for case in "persistent_matmul:256", "causal_attention:256":
+        problem = cutile_peer.describe(cutile_peer.parse_case(case))
+        kernel = ct.kernel(problem.function)
+        signature = ct.compilation.KernelSignature.from_kernel_args(
+            kernel,
+            (*(Array(integers(*shape)) for shape in problem.shapes), *problem.constants),
+            ct.compilation.CallingConvention.cutile_python_v1(),
+        ).with_mangled_symbol(problem.function.__name__)
+        assert signature.symbol == cutile_peer.predict_signature(problem).symbol
+        program = tilejit.parse(_hook.export_bytecode(kernel, signature, default_tile_context))
+        compiled = program.kernel(target="sm_90a", settings={"launcher.foreign": 1})
+        remarks = compiled.compile(format="launch-record").remarks
+        assert not remarks, remarks
+
+
 def child():
     subprocess.run([sys.executable, __file__, "grid"], check=True)
 

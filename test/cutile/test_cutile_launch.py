@@ -53,6 +53,10 @@ def test_hook_gives_right_values(python, capability):
         assert ("tensor maps: 0" not in output) == has_maps
 
 
+def test_persistent_and_causal_kernels_keep_every_fast_path(python):
+    assert "fast_paths ok" in python(PROGRAMS, "fast_paths")
+
+
 def test_driver_that_misencodes_small_maps_gets_none(python, monkeypatch):
     monkeypatch.setenv("STAND_IN_VERSION", "13010")
     assert python(*HOOKED, PROGRAMS, "matmul", capability=120) == "matmul ok\ntensor maps: 0\n"
