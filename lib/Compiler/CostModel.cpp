@@ -29,6 +29,8 @@ static constexpr int64_t lineTenths = 20, sectorTenths = 24,
                          straddleTenths = 36;
 /// From asking for a stage to its release; divided among the stages.
 static constexpr int64_t cyclesPerRoundTrip = 1500;
+/// What loads write to shared memory and wgmma reads there, together.
+static constexpr int64_t sharedBytesPerCycle = 160;
 /// What an epilogue stores or loads, with the work on each element.
 static constexpr int64_t epilogueBytesPerCycle = 9;
 
@@ -84,7 +86,7 @@ private:
 
   tile::KernelOp kernel;
   Schedule schedule;
-  DenseMap<Operation *, int64_t> productCycles;
+  DenseMap<Operation *, int64_t> productCycles, bytesRead;
   HostExpr blocks;
   HostExprBuilder exprs;
 };
@@ -94,8 +96,21 @@ Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
                      const Schedule &schedule, ArrayRef<HostExpr> grid)
     : kernel(kernel), schedule(schedule),
       blocks(schedule.cluster.value_or(1) * schedule.splitK.value_or(1)) {
-  for (const Product &product : products)
-    productCycles[product.op] = product.plan(schedule).cycles;
+  for (const Product &product : products) {
+    Product::Plan plan = product.plan(schedule);
+    const target::MmaTiling &tiling = plan.tiling;
+    productCycles[product.op] = plan.cycles;
+    if (tiling.atom->family != target::MmaFamily::Warpgroup)
+      continue;
+    // A width of 104 was seen to take as long as one of 112.
+    if (tiling.n > tiling.atom->m)
+      productCycles[product.op] =
+          plan.cycles * llvm::divideCeilSigned(tiling.n, 16) * 16 / tiling.n;
+    int64_t rows = tiling.n + (plan.isLhsInRegisters ? 0 : tiling.atom->m);
+    bytesRead[product.op] = tiling.splitM * tiling.splitN * tiling.repeatM *
+                            tiling.repeatN * rows * tiling.getPaddedK() *
+                            tiling.atom->operandBits / 8;
+  }
   for (auto [axis, size] : llvm::enumerate(grid))
     blocks = blocks * (schedule.multicast == static_cast<int64_t>(axis) + 1
                            ? divideUp(size, 2) * 2
@@ -156,11 +171,12 @@ HostExpr Estimator::estimateLoad(tile::LoadOp load) {
 }
 
 Estimator::Work Estimator::estimateRegion(Region &region) {
-  int64_t products = 0, stageBytes = 0, others = 0;
+  int64_t products = 0, reads = 0, stageBytes = 0, others = 0;
   HostExpr loads;
   Work work;
   for (Operation &op : region.getOps()) {
     products += productCycles.lookup(&op);
+    reads += bytesRead.lookup(&op);
     auto load = dyn_cast<tile::LoadOp>(op);
     if (load && isAfterProducts(load)) {
       others += getBytes(load) / epilogueBytesPerCycle;
@@ -187,7 +203,8 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
         std::clamp<int64_t>(getTarget(kernel).sharedBytesPerBlock * 7 / 8 /
                                 std::max<int64_t>(stageBytes, 1),
                             2, 8);
-    HostExpr busy = std::max(products, cyclesPerRoundTrip / stages);
+    HostExpr busy = std::max({products, cyclesPerRoundTrip / stages,
+                              (reads + stageBytes) / sharedBytesPerCycle});
     // The closer the two are, the more often one waits for the other.
     HostExpr longer = max(busy, loads), shorter = min(busy, loads);
     loads = longer + divideUp(shorter * shorter, longer * 8);
@@ -303,7 +320,7 @@ tilejit::compiler::estimateSchedules(tile::KernelOp kernel) {
   for (const Schedule &schedule :
        isOpen && !*isSplit ? listSchedules(kernel, *products, planned)
                            : std::vector<Schedule>{planned}) {
-    if (schedule.multicast > std::ssize(*grid))
+    if (isOpen && schedule.multicast > std::ssize(*grid))
       continue;
     Candidate &candidate = candidates.emplace_back();
     candidate.cycles =

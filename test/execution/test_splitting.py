@@ -106,7 +106,9 @@ def test_a_forced_schedule_that_does_not_fit_is_an_error(device):
 
 @pytest.mark.parametrize(("candidates", "chosen"), [("512, 128", 128), ("1024, 512", 512)])
 def test_constants_that_need_splitting_are_costly_but_ranked(device, candidates, chosen):
-    source = re.sub(r"constants\(.*\)", f"constants(BM = [{candidates}], BN = 256, BK = 32)", GEMM)
+    source = re.sub(
+        r"constants\([^)]*\)", f"constants(BM = [{candidates}], BN = 256, BK = 32)", GEMM
+    )
     arguments = operands(136, 128, 32)
     check_product(device, source, *arguments)
     if device.kind != "interp":

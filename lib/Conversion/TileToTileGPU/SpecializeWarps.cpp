@@ -124,6 +124,20 @@ static LogicalResult shareRegisters(tile::KernelOp kernel) {
   return success();
 }
 
+/// Both call a function, and ptxas lets no wgmma run across a call.
+static void remarkOnCalls(tile::KernelOp kernel) {
+  auto isPending = [](MmaOp mma) -> WalkResult {
+    return failure(mma.needsPending());
+  };
+  if (!kernel.walk(isPending).wasInterrupted())
+    return;
+  kernel.walk([](Operation *op) {
+    if (isa<tile::PrintOp, tile::AssertOp>(op))
+      emitRemark(op->getLoc(), "the kernel's products will not overlap, "
+                               "because this calls a function");
+  });
+}
+
 namespace {
 struct SpecializeWarpsPass
     : tile_gpu::impl::SpecializeWarpsPassBase<SpecializeWarpsPass> {
@@ -139,6 +153,7 @@ struct SpecializeWarpsPass
                 "--tile-select-mma and --tile-form-block-loop");
       return signalPassFailure();
     }
+    remarkOnCalls(kernel);
     auto blockLoop = cast<scf::ForOp>(body.back());
     OpBuilder declare(blockLoop);
     Duties duties;

@@ -187,3 +187,15 @@ tile.kernel @async_copy_replaces_the_engine(%x: !View {tile.facts = #rows}, %out
   %d = tile.mma %a, %a, %c : tensor<4x4xf16>, tensor<4x4xf16> -> tensor<4x4xf32>
   tile.store %d, %out[%i, %i] : tensor<4x4xf32> -> !Out
 }
+
+// CHECK-LABEL: @assertion_beside_wgmma
+tile.kernel @assertion_beside_wgmma(%x: !View {tile.facts = #rows}, %out: !Out, %ok: i1) {
+  %i = arith.constant 0 : index
+  // expected-remark @+1 {{the kernel's products will not overlap, because this calls a function}}
+  tile.assert %ok, "not ok" : i1
+  %a = tile.load %x[%i, %i] : !View -> !A
+  %b = tile.load %x[%i, %i] : !View -> !B
+  %zeros = arith.constant dense<0.0> : !Sum
+  %sum = tile.mma %a, %b, %zeros : !A, !B -> !Sum
+  tile.store %sum, %out[%i, %i] : !Sum -> !Out
+}

@@ -363,3 +363,65 @@ tile.kernel @operand_layout(%x: f32, %h: f16) {
   // expected-error @+1 {{needs the left operand's layout #tile_gpu.layout<}}
   %d = tile_gpu.mma "wgmma" split 1, 1 (%a, %b, %c) : !Columns, !Buffer, !Sum
 }
+
+!Baton = !tile_gpu.buffer<16xi8, #tile_gpu.shared<[16 along 0 step 1]>>
+
+tile.kernel @baton_without_teams() {
+  %baton = tile_gpu.alloc "baton" : !Baton
+  tile_gpu.role "r" warps 4 {
+    // expected-error @+1 {{needs a role of two teams, and a buffer allocated before the roles}}
+    tile_gpu.take_over via %baton : !Baton
+  }
+}
+
+tile.kernel @baton_without_room_for_a_channel() {
+  %baton = tile_gpu.alloc "baton" : !Baton
+  %slots = tile_gpu.channel "slots" depth 1
+  tile_gpu.role "r" warps 4 teams 2 {
+    // expected-error @+1 {{needs a baton of 32 bytes}}
+    tile_gpu.hand_over via %baton : !Baton
+  }
+}
+
+tile.kernel @cluster_sum_of_halves(%x: f16) {
+  tile_gpu.role "r" warps 4 {
+    %own = tile.splat %x : !Half
+    // expected-error @+1 {{needs a tile of f32 or i32}}
+    %sum = tile_gpu.cluster_sum %own : !Half
+  }
+}
+
+tile.kernel @cluster_sum_without_scratch(%x: f32) {
+  tile_gpu.role "r" warps 4 {
+    %own = tile.splat %x : !Sum
+    // expected-error @+1 {{has a layout, so it needs scratch of '!tile_gpu.buffer<4096xf32}}
+    %sum = tile_gpu.cluster_sum %own : !Sum
+  }
+}
+
+!Period = !tile_gpu.buffer<8x64xf16,
+    #tile_gpu.shared<[64 along 1 step 1, 8 along 0 step 1], swizzle = 128>>
+
+tile.kernel @multicast_of_one_period_of_the_swizzle(%v: !View, %i: index) {
+  %ring = tile_gpu.alloc "ring" : !Period
+  %slots = tile_gpu.channel "slots" depth 1
+  tile_gpu.role "r" warps 1 {
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Period
+    // expected-error @+1 {{has a buffer whose boxes have no aligned halves}}
+    tile_gpu.tma_load multicast %v[%i, %i] into %stage : !View, !Period
+  }
+}
+
+tile.kernel @an_index_for_each_element_instead_of_each_run(%v: !View) {
+  %ring = tile_gpu.alloc "ring" : !Period
+  %slots = tile_gpu.channel "slots" depth 1
+  tile_gpu.role "r" warps 1 {
+    %all = arith.constant dense<0> : tensor<8x64xi32>
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Period
+    // expected-error @+1 {{and have tiles of 8x8 indices}}
+    tile_gpu.copy async %v[] runs(%all, %all : tensor<8x64xi32>, tensor<8x64xi32>)
+        into %stage {vector = 8} : !View, !Period
+  }
+}

@@ -47,6 +47,18 @@ TEST(Target, ThreadsStartWithTheRegistersOfTheFullestPartition) {
     EXPECT_EQ(getRegistersAtLaunch(warps), registers) << warps << " warps";
 }
 
+TEST(Target, ResidentBlocksShareMemoryAndRegisters) {
+  // An H100 has 228 KiB, of which the system takes 1 for each block.
+  const Target &hopper = *findTarget("sm_90a");
+  for (auto [occupancy, kibibytes] :
+       {std::pair(1, 227), {2, 113}, {3, 75}, {4, 56}})
+    EXPECT_EQ(
+        getShare(hopper, occupancy, /*isStatic=*/false).sharedBytesPerBlock,
+        1024 * kibibytes);
+  EXPECT_EQ(getRegistersAtLaunch(8, /*occupancy=*/2), 128);
+  EXPECT_EQ(getRegistersAtLaunch(8, /*occupancy=*/3), 80);
+}
+
 /// Checks that the copy engine, which writes each box densely and swizzles the
 /// addresses, fills the buffer as `panels` says.
 void expectBoxesFill(const Panels &panels, int64_t bytes) {

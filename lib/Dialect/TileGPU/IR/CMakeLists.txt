@@ -1,4 +1,5 @@
 tilejit_library(TileGPUDialect MLIR
+  CopyOps.cpp
   MmaOp.cpp
   TileGPUAttrs.cpp
   TileGPUDialect.cpp
