@@ -124,7 +124,8 @@ def test_overlapping_changes_no_bit(device, rows, field, value):
     if device.kind != "interp":
         ptx = variant(device, SOURCE, arguments, settings).text
         assert "wgmma.wait_group.sync.aligned 1" in ptx
-        assert bool(re.search(r"bar\S*\.arrive\s", ptx)) == bool(value if field == "turns" else rows > 128)
+        takes_turns = value == 1 if field == "turns" else rows > 128
+        assert bool(re.search(r"bar\S*\.arrive\s", ptx)) == takes_turns
 
 
 @pytest.mark.skipif(not PTXAS, reason="needs ptxas")
