@@ -96,7 +96,7 @@ tile.kernel @gemm_fp8_scaled(%a: !Matrix {tile.facts = #rows},            // M x
                              %b: !Matrix {tile.facts = #rows},            // N x K
                              %b_scales: !Scales {tile.facts = #scales},   // N x K/128
                              %c: !Result {tile.facts = #result})          // M x N
-    constants(BM = [128, 64], BN = [128, 64], BK = 128) {
+    constants(BM = [128, 64], BN = [128, 256, 64], BK = 128) {
   %bm = tile.constant BM : index
   %bn = tile.constant BN : index
   %bk = tile.constant BK : index

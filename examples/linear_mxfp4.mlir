@@ -20,14 +20,15 @@
                     extent_divisors = [1, 8], disjoint>
 #weights = #tile.facts<divisor = 16, unit_stride = 1, stride_divisors = [16, 1],
                        extent_divisors = [1, 16], disjoint>
-#scales = #tile.facts<divisor = 16, unit_stride = 1, stride_divisors = [4, 1],
-                      extent_divisors = [1, 4], disjoint>
+#scales = #tile.facts<divisor = 16, unit_stride = 1, stride_divisors = [16, 1],
+                      extent_divisors = [1, 16], disjoint>
 
 tile.kernel @linear_mxfp4(%x: !Matrix {tile.facts = #rows},          // M x K
                           %w: !Weights {tile.facts = #weights},      // N x K
                           %scales: !Scales {tile.facts = #scales},   // N x K/32
                           %y: !Matrix {tile.facts = #rows})          // M x N
-    constants(BM = [16, 64, 128, 256], BN = [64, 128], BK = [256, 128, 64]) {
+    constants(BM = [16, 8, 32, 64, 128, 256], BN = [64, 128, 224],
+              BK = [512, 256, 128, 64]) {
   %bm = tile.constant BM : index
   %bn = tile.constant BN : index
   %bk = tile.constant BK : index

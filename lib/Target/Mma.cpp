@@ -31,9 +31,11 @@ int64_t alignUp(int64_t value, int64_t alignment) {
 /// Warps that share an instruction each take some of its rows.
 int64_t getRowsPerWarp(const MmaAtom &atom) { return atom.m / atom.numWarps; }
 
-/// The elements along K that a lane holds side by side: one register's worth.
+/// The elements along K that a lane holds side by side: one register's worth,
+/// or in a bundle all that it has.
 int64_t getOperandRun(const MmaAtom &atom) {
-  return std::max<int64_t>(32 / atom.operandBits, 1);
+  return atom.bundled > 1 ? atom.k / 4
+                          : std::max<int64_t>(32 / atom.operandBits, 1);
 }
 
 Digits getWarpsAlongM(const MmaTiling &tiling, Digit splitAlongN) {
@@ -97,7 +99,8 @@ RegisterLayout MmaTiling::getLhsLayout() const {
 }
 
 RegisterLayout MmaTiling::getRhsLayout() const {
-  Digits warps = {Digit::replicated(atom->numWarps * splitM),
+  Digits warps = {Digit::replicated(atom->numWarps * splitM / parts),
+                  {parts, 0, getPaddedK()},
                   {splitN, 1, repeatN * n}};
   if (atom->family == Scalar)
     return {{{getPaddedK(), 0, 1}, {repeatN, 1, n}},
@@ -135,18 +138,18 @@ SharedLayout MmaTiling::getSharedLayout(bool isLhs, int kAxis,
                                         int64_t elementBits) const {
   int64_t outer = isLhs ? getPaddedM() : getPaddedN();
   bool isKMajor = contiguousAxis == kAxis;
-  int64_t length = alignUp(isKMajor ? getPaddedK() : outer,
+  int64_t depth = getPaddedK() * (isLhs ? 1 : parts);
+  int64_t length = alignUp(isKMajor ? depth : outer,
                            SharedLayout::chunkBytes * 8 / elementBits);
   // A descriptor may start inside a panel along K, but not along M or N.
   int64_t granule = length;
   if (atom->usesDescriptors() && !isKMajor)
     granule = isLhs ? atom->m : n;
   int64_t rowElements = std::gcd(granule, int64_t{128} * 8 / elementBits);
-  return SharedLayout::fromPanels(
-      {contiguousAxis, rowElements,
-       alignUp(isKMajor ? outer : getPaddedK(), coreRows),
-       length / rowElements},
-      elementBits);
+  return SharedLayout::fromPanels({contiguousAxis, rowElements,
+                                   alignUp(isKMajor ? outer : depth, coreRows),
+                                   length / rowElements},
+                                  elementBits);
 }
 
 int64_t MmaTiling::estimateCycles() const {
@@ -159,7 +162,7 @@ int64_t MmaTiling::estimateCycles() const {
   int64_t perStep = std::max(2 * pieces, (repeatM * atom->m + repeatN * n) / 4);
   // A scheduler needs a second warp to hide the first one's reads.
   int64_t numWarps = getNumWarps();
-  return repeatK * perStep *
+  return repeatK * atom->bundled * perStep *
          (numWarps < 2 * warpsPerWarpgroup
               ? std::max(numWarps, warpsPerWarpgroup) + 1
               : numWarps);

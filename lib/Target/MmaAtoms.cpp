@@ -52,6 +52,15 @@ constexpr MmaAtom narrowWarp(std::string_view name, Types types) {
   return atom;
 }
 
+/// With four, a lane reads 4-bit operands in 8 bytes that have one scale, and
+/// 16-bit ones without bank conflicts.
+constexpr MmaAtom bundle(MmaAtom atom) {
+  atom.name = "mma.sync.x4";
+  atom.bundled = 4;
+  atom.k *= atom.bundled;
+  return atom;
+}
+
 constexpr MmaAtom scalar(Types types, int64_t bits, std::string_view acc) {
   return {"fma", Scalar, Baseline, types, acc, bits, 1, 4, 4, 8, 8};
 }
@@ -84,6 +93,8 @@ constexpr auto atoms = std::to_array<MmaAtom>({
 
     warp(f16, 16),
     warp(bf16, 16),
+    bundle(warp(f16, 16)),
+    bundle(warp(bf16, 16)),
     warp(tf32, 32),
     warp(i8, 8, "i32"),
     warp(f64, 64, "f64"),

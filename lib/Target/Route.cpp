@@ -10,6 +10,8 @@ namespace tilejit::target {
 /// Up to this many multiplications, a tensor core would mostly multiply
 /// padding.
 static constexpr int64_t maxTinyVolume = 256;
+/// A smaller product gains no time from an instruction that loses bits.
+static constexpr int64_t minLossyVolume = 1 << 16;
 
 std::string OperandFormat::describe() const {
   auto spell = [](const std::string &name) {
@@ -68,6 +70,7 @@ static bool matchPartialSums(const Target &target, Route &route,
       depth = std::min(depth, side->scaleBlock);
   route.atom = findAtom(target, route, request, [&](const MmaAtom &atom) {
     return atom.scaleBlock == 0 && atom.k <= depth &&
+           (!atom.losesBits || request.volume >= minLossyVolume) &&
            atom.family != MmaFamily::Scalar &&
            (atom.family != MmaFamily::Tensor || request.depth == depth);
   });
@@ -91,10 +94,27 @@ std::optional<Route> findRoute(const Target &target,
   if (matchPartialSums(target, route, request))
     return route;
 
+  // A block of e2m1 products has 13 bits, which even a lossy sum keeps.
+  if (route.lhs.isScaled() && route.rhs.isScaled() &&
+      route.lhs.type == "f4E2M1FN" && route.rhs.type == "f4E2M1FN") {
+    route.lhs.type = route.rhs.type = "f8E4M3FN";
+    if (matchPartialSums(target, route, request))
+      return route;
+  }
   route.lhs.type = route.rhs.type = request.accType == "i32" ? "i8" : "f16";
   if (matchPartialSums(target, route, request))
     return route;
   return std::nullopt;
+}
+
+const MmaAtom *findBundle(const MmaAtom &atom) {
+  if (atom.family != MmaFamily::Warpgroup && atom.family != MmaFamily::Warp)
+    return nullptr;
+  for (const MmaAtom &bundle : getMmaAtoms())
+    if (bundle.bundled > 1 &&
+        bundle.takes(atom.operandTypes[0], atom.operandTypes[0], atom.accType))
+      return &bundle;
+  return nullptr;
 }
 
 std::string Route::describeEmulation(const RouteRequest &request) const {
@@ -104,7 +124,7 @@ std::string Route::describeEmulation(const RouteRequest &request) const {
                        rhs.scaleBlock != request.rhs.scaleBlock;
     text += (foldsScales ? " on operands scaled into "
                          : " on operands widened to ") +
-            lhs.type;
+            OperandFormat{lhs.type}.describe();
   }
   if (lhs.isScaled() || rhs.isScaled())
     text += ", with scales applied to each sum of " + std::to_string(sumDepth);

@@ -61,7 +61,7 @@ def test_gemm_with_swizzled_scales(device):
     ("shape", "settings"),
     [
         ((1, 136, 896), None),
-        ((16, 72, 1024), tiles(16, 64, 256)),
+        ((16, 72, 1024), tiles(16, 64, 512)),
         ((260, 136, 256), tiles(256, 128, 128)),
     ],
     ids=["one-row", "decode", "prefill"],

@@ -227,6 +227,24 @@ def test_extreme_scales_cancel(device, format):
     check_sides(device, a, b)
 
 
+@EVERY_PATH
+@pytest.mark.parametrize("format", [MXFP8, Format(E4M3, "f32", 128)], ids=str)
+@pytest.mark.parametrize("exponent", [126, -126])
+def test_one_row_with_extreme_scales_leaves_the_others_alone(device, format, exponent):
+    a, b = Side.random(format, 128, 256, seed=1), Side.random(format, 64, 256, seed=2)
+    a.scales[:], b.scales[:] = 2.0 ** (exponent // 2), 2.0 ** -(exponent // 2 + exponent // 4)
+    a.scales[29] = 2.0**exponent
+    check_sides(device, a, b, tiles(128, 64, 128))
+
+
+@EVERY_PATH
+def test_a_block_of_the_largest_e2m1_keeps_the_least_product(device):
+    values = np.full((64, 128), 6.0)
+    values[:, 31::32] = 0.5
+    side = Side(MXFP4, values, np.ones((64, 4)))
+    check_sides(device, side, side)
+
+
 @pytest.mark.targets("sm_10x")
 def test_extreme_f32_scales_apply_to_sums_in_tensor_memory(device):
     format = Format(E5M2, "f32", 128)
@@ -278,7 +296,8 @@ def test_padding_takes_in_no_neighbouring_nan(device, format, bk, lhs):
 @EVERY_PATH
 @pytest.mark.parametrize("half", UNSCALED, ids=str)
 @pytest.mark.parametrize("format", [MXFP4, NVFP4, MXFP8], ids=str)
-def test_weights_are_rounded_once_to_the_type_of_the_activations(device, format, half):
+@pytest.mark.parametrize("bm", [16, 64])
+def test_weights_are_rounded_once_to_the_type_of_the_activations(device, format, half, bm):
     """Each weight meets every scale that leaves it finite, subnormal results included."""
     factors = magnitudes(format.scale)
     weights = generator(str(format)).choice(magnitudes(format.element), (256, 64))
@@ -291,7 +310,32 @@ def test_weights_are_rounded_once_to_the_type_of_the_activations(device, format,
     lift = 1.0 if half.element == "f16" else 2.0**20
     for rows, activation in [(factors.max(1) < 1, lift), (factors.max(1) >= 1, 1.0)]:
         part = Side(format, b.values[rows], factors[rows])
-        check_sides(device, Side(half, activation * np.eye(64), None), part, tiles(64, 64, 64))
+        check_sides(device, Side(half, activation * np.eye(64), None), part, tiles(bm, 64, 64))
+
+
+@pytest.mark.targets("sm_80", "sm_90a", "sm_12x")
+@pytest.mark.parametrize(
+    ("half", "format", "block", "swapped"),
+    [
+        ("bf16", MXFP4, (16, 64, 512), False),
+        ("bf16", NVFP4, (8, 224, 128), False),
+        ("bf16", MXFP4, (3, 40, 64), True),
+        ("f16", NVFP4, (16, 128, 192), True),
+        ("bf16", MXFP8, (8, 72, 128), False),
+        ("f16", POWERS_OF_TWO[3], (12, 64, 64), False),
+    ],
+    ids=str,
+)
+def test_weights_meet_few_rows_in_long_runs(device, half, format, block, swapped):
+    m, n, k = block
+    step = -1 if swapped else 1
+    x = Side.random(Format(half), m + 1, 2 * k + 32, seed=1)
+    w = Side.random(format, n + 4, 2 * k + 32, seed=2)
+    w.scales[1, 2] = np.nan
+    settings = tiles(*(m, n)[::step], k)
+    source, *arguments = check_sides(device, *(x, w)[::step], settings)
+    if device.kind != "interp":
+        assert "by mma.sync.x4" in "".join(variant(device, source, arguments, settings).remarks)
 
 
 @pytest.mark.targets("sm_80", "sm_90a", "sm_10x", "sm_12x")

@@ -56,6 +56,9 @@ struct MmaAtom {
   int64_t scaleBlock = 0;
   /// Whether its sums keep only about 14 bits, whatever the accumulator's type.
   bool losesBits = false;
+  /// How many instructions along K this stands for. The order of a sum is free,
+  /// so each lane gives them its elements from one unbroken run.
+  int64_t bundled = 1;
 };
 
 /// The best come first.
@@ -105,6 +108,10 @@ struct MmaTiling {
   int64_t n;
   int64_t splitM, splitN;
   int64_t repeatM, repeatN, repeatK;
+  /// The left operand and the result are stacks of this many parts along M.
+  /// Each part has warps of its own, and meets its own stretch of the right
+  /// operand, which is that many times as long as K.
+  int64_t parts = 1;
 };
 
 /// How a matrix instruction finds an operand in shared memory.

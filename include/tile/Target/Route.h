@@ -10,6 +10,9 @@
 //     where scaling an operand would.
 //  5. Operands that no instruction takes are widened, which is exact too.
 //
+// Where the product's shape calls for it, a bundle then replaces the
+// instruction.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_TARGET_ROUTE_H
@@ -63,6 +66,9 @@ inline constexpr int moderateScale = 88, deferredScale = 48;
 
 std::optional<Route> findRoute(const Target &target,
                                const RouteRequest &request);
+
+/// The bundle of mma.sync that can stand in for `atom`, or null.
+const MmaAtom *findBundle(const MmaAtom &atom);
 
 } // namespace tilejit::target
 

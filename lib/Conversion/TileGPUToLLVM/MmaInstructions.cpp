@@ -54,13 +54,13 @@ SmallVector<Value> ptx::mmaSync(Emitter &emit, const MmaForm &form,
     for (ValueRange bytes : {lhsScales, rhsScales})
       scales += ", " + ptx(emit.toI32(emit.pack(bytes)[0])) + ", {0, 0}";
   }
-  return ptx.finish(
-      formatv("mma.sync.aligned.m{0}n{1}k{2}.row.col{3}.{4}.{5}.{6}.{4}{7} "
-              "{8}, {9}, {10}, {8}{11};",
-              atom.m, form.n, atom.takesPairs() ? 2 * atom.k : atom.k,
-              spellKind(atom), spellForPTX(atom.accType),
-              spellForPTX(form.lhsType), spellForPTX(form.rhsType), scaleType,
-              ptx.getUpdated(), left, right, scales));
+  return ptx.finish(formatv(
+      "mma.sync.aligned.m{0}n{1}k{2}.row.col{3}.{4}.{5}.{6}.{4}{7} "
+      "{8}, {9}, {10}, {8}{11};",
+      atom.m, form.n, atom.takesPairs() ? 2 * atom.k : atom.k / atom.bundled,
+      spellKind(atom), spellForPTX(atom.accType), spellForPTX(form.lhsType),
+      spellForPTX(form.rhsType), scaleType, ptx.getUpdated(), left, right,
+      scales));
 }
 
 //===----------------------------------------------------------------------===//

@@ -2,8 +2,12 @@
 
 #include "MmaOperands.h"
 
+#include "MmaInstructions.h"
 #include "NarrowFloats.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/Target/Route.h"
+#include "llvm/Support/SaveAndRestore.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -169,20 +173,27 @@ Value PartialSums::getScale(Side &side, int64_t outer) {
   return side.known.at(outer);
 }
 
+static Value getPower(Emitter &emit, int exponent) {
+  return emit.materialize(
+      emit.builder.getF32FloatAttr(std::ldexp(1.0F, exponent)));
+}
+
+/// Whether `scale` is above the moderate ones, and whether it is below them.
+static std::pair<Value, Value> findExtremes(Emitter &emit, Value scale) {
+  Value size = emit.create<LLVM::FAbsOp>(scale);
+  auto compare = [&](LLVM::FCmpPredicate predicate, int exponent) -> Value {
+    return emit.create<LLVM::FCmpOp>(predicate, size, getPower(emit, exponent));
+  };
+  return {compare(LLVM::FCmpPredicate::ogt, target::moderateScale),
+          compare(LLVM::FCmpPredicate::olt, -target::moderateScale)};
+}
+
 /// A row's scale as a moderate factor and a deferred power of two.
 static std::pair<Value, Value> splitScale(Emitter &emit, Value scale) {
-  auto power = [&](int exponent) {
-    return emit.materialize(
-        emit.builder.getF32FloatAttr(std::ldexp(1.0F, exponent)));
-  };
-  auto compare = [&](LLVM::FCmpPredicate predicate, int exponent) -> Value {
-    Value size = emit.create<LLVM::FAbsOp>(scale);
-    return emit.create<LLVM::FCmpOp>(predicate, size, power(exponent));
-  };
-  Value isHuge = compare(LLVM::FCmpPredicate::ogt, target::moderateScale);
-  Value isTiny = compare(LLVM::FCmpPredicate::olt, -target::moderateScale);
+  auto [isHuge, isTiny] = findExtremes(emit, scale);
   auto choose = [&](int ifHuge) {
-    std::array<Value, 3> options = {power(ifHuge), power(-ifHuge), power(0)};
+    std::array<Value, 3> options = {getPower(emit, ifHuge),
+                                    getPower(emit, -ifHuge), getPower(emit, 0)};
     return emit.select(isHuge, options[0],
                        emit.select(isTiny, options[1], options[2]));
   };
@@ -191,23 +202,75 @@ static std::pair<Value, Value> splitScale(Emitter &emit, Value scale) {
   return {factor, choose(target::deferredScale)};
 }
 
-void PartialSums::add(ValueRange partial, size_t first, Values &sums) {
+Coord PartialSums::getCoord(size_t reg) const {
+  return layout::toCoord(registers, static_cast<int64_t>(reg), 2);
+}
+
+Value PartialSums::prepare(size_t first, size_t count) {
+  for (size_t reg = first; reg < first + count; ++reg)
+    getScale(sides[0], getCoord(reg)[0]);
+  getScale(sides[1], getCoord(first)[1]);
+  if (!sides[0].scales || !sides[1].scales)
+    return {};
+
+  Type i1 = emit.builder.getI1Type();
+  Value isExtreme = emit.zero(i1);
+  for (Value row : llvm::make_second_range(sides[0].known)) {
+    auto [isHuge, isTiny] = findExtremes(emit, row);
+    for (Value test : {isHuge, isTiny})
+      isExtreme = emit.create<LLVM::OrOp>(isExtreme, test);
+  }
+  return emit.equal(emit.create<NVVM::VoteSyncOp>(i1, emit.i32(-1), isExtreme,
+                                                  NVVM::VoteSyncKind::any),
+                    0);
+}
+
+Values PartialSums::addScaled(ValueRange partial, size_t first,
+                              const Values &sums, bool defersExtremes) {
+  Values results;
   for (auto [index, term] : llvm::enumerate(partial)) {
-    Coord coord =
-        layout::toCoord(registers, static_cast<int64_t>(first + index), 2);
-    Value row = getScale(sides[0], coord[0]);
-    Value column = getScale(sides[1], coord[1]);
-    Value scaled = term, last = row ? row : column;
-    if (row && column) {
+    Coord coord = getCoord(first + index);
+    SmallVector<Value, 3> factors;
+    for (int axis : {0, 1})
+      if (Value scale = getScale(sides[axis], coord[axis]))
+        factors.push_back(scale);
+    if (factors.size() == 2 && defersExtremes) {
       auto &[factor, power] = splitRows[coord[0]];
       if (!factor)
-        std::tie(factor, power) = splitScale(emit, row);
-      scaled = emit.create<LLVM::FMulOp>(
-          emit.create<LLVM::FMulOp>(term, factor), column);
-      last = power;
+        std::tie(factor, power) = splitScale(emit, factors[0]);
+      factors = {factor, factors[1], power};
     }
-    Value &sum = sums[first + index];
-    sum = last ? emit.create<LLVM::FMAOp>(scaled, last, sum).getResult()
-               : emit.create<LLVM::FAddOp>(scaled, sum).getResult();
+    Value scaled = term, sum = sums[first + index];
+    if (factors.empty()) {
+      results.push_back(emit.create<LLVM::FAddOp>(scaled, sum));
+      continue;
+    }
+    for (Value factor : ArrayRef(factors).drop_back())
+      scaled = emit.create<LLVM::FMulOp>(scaled, factor);
+    results.push_back(emit.create<LLVM::FMAOp>(scaled, factors.back(), sum));
   }
+  return results;
+}
+
+void PartialSums::add(ValueRange partial, size_t first, Values &sums,
+                      Value isModerate) {
+  if (!isModerate) {
+    llvm::copy(addScaled(partial, first, sums, /*defersExtremes=*/true),
+               sums.begin() + first);
+    return;
+  }
+  auto branch = emit.create<scf::IfOp>(partial.getTypes(), isModerate,
+                                       /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(emit.builder);
+  for (bool isExtreme : {false, true}) {
+    // What one arm reads or computes is not there for the other.
+    llvm::SaveAndRestore columns(sides[1].known);
+    llvm::SaveAndRestore rows(splitRows);
+    emit.builder.setInsertionPointToStart(isExtreme ? branch.elseBlock()
+                                                    : branch.thenBlock());
+    // Pinned, lest LLVM merge the ends of the two arms.
+    emit.create<scf::YieldOp>(
+        ptx::pin(emit, addScaled(partial, first, sums, isExtreme)));
+  }
+  llvm::copy(branch.getResults(), sums.begin() + first);
 }

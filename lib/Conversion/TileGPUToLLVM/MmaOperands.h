@@ -64,8 +64,13 @@ public:
 
   /// Goes on to sums that start at `k`, and lets go of the scales read so far.
   void moveTo(int64_t k);
-  /// Adds `partial` to the registers of `sums` from `first` on.
-  void add(ValueRange partial, size_t first, Values &sums);
+  /// Reads the first scales for `count` registers from `first` on. With scales
+  /// on both sides, returns whether all of the warp's rows have moderate ones.
+  Value prepare(size_t first, size_t count);
+  /// Adds `partial` to the registers of `sums` from `first` on. Where
+  /// `isModerate` is given and true, that takes a multiplication less.
+  void add(ValueRange partial, size_t first, Values &sums,
+           Value isModerate = {});
 
 private:
   struct Side {
@@ -77,6 +82,10 @@ private:
   };
   /// Null if the side has no scales.
   Value getScale(Side &side, int64_t outer);
+  layout::Coord getCoord(size_t reg) const;
+  /// The new values of the registers of `sums` from `first` on.
+  Values addScaled(ValueRange partial, size_t first, const Values &sums,
+                   bool defersExtremes);
 
   Emitter &emit;
   layout::Digits registers;

@@ -23,9 +23,19 @@ SmallVector<Value> widenNarrow(Emitter &emit, ValueRange codes, Type from,
                                Type to);
 
 /// The two values of each byte of e2m1 codes, the low nibble first. It is
-/// cheapest if each four bytes come from one word, in order.
+/// cheapest if each four bytes come from one word, in order, or for bf16 if
+/// each was read from shared memory by itself.
 SmallVector<Value> widenPacked(Emitter &emit, ValueRange bytes, Type from,
                                Type to);
+
+/// The same in fewer instructions, where the sign of a zero does not matter.
+SmallVector<Value> widenWeights(Emitter &emit, ValueRange bytes, Type from,
+                                Type to);
+
+/// What `widenWeights` gave, times scales that were e4m3, for no further
+/// instruction on each weight. Empty if those weights do not allow it.
+SmallVector<Value> scaleWeights(Emitter &emit, ValueRange weights,
+                                ValueRange scales);
 
 /// The codes of `values`, which are of any float type, rounded once and
 /// saturated to the narrow float `to`.

@@ -101,7 +101,46 @@ static Values lowerCompact(CompactOp op, Operands<CompactOp> operands,
   return result;
 }
 
+/// Whether `op` widens e2m1, and may lose the signs of zeros.
+static bool widensWeights(Operation *op) {
+  auto widen = dyn_cast_or_null<arith::ExtFOp>(op);
+  return widen && isa<Float4E2M1FNType>(getElementTypeOrSelf(widen.getIn())) &&
+         widen.getFastmath() == arith::FastMathFlags::nsz;
+}
+
+namespace {
+/// Merges the multiplication by e4m3 scales into the widening of weights. It
+/// matches by trait, since a benefit counts only among patterns that match
+/// alike.
+struct LowerScaledWeights : OpTraitConversionPattern<OpTrait::Elementwise> {
+  using OpTraitConversionPattern::OpTraitConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(Operation *any, ArrayRef<ValueRange> operands,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto op = dyn_cast<arith::MulFOp>(any);
+    if (!op)
+      return failure();
+    Operation *scales = op.getRhs().getDefiningOp();
+    while (isa_and_present<tile::ReshapeOp, tile::BroadcastOp>(scales))
+      scales = scales->getOperand(0).getDefiningOp();
+    if (!widensWeights(op.getLhs().getDefiningOp()) ||
+        !isa_and_present<arith::ExtFOp>(scales) ||
+        !isa<Float8E4M3FNType>(getElementTypeOrSelf(scales->getOperand(0))))
+      return failure();
+    Emitter emit(rewriter, op);
+    Values scaled = scaleWeights(emit, operands[0], operands[1]);
+    if (scaled.empty())
+      return failure();
+    rewriter.replaceOpWithMultiple(op, SmallVector<Values>{scaled});
+    return success();
+  }
+};
+} // namespace
+
 void tile_gpu::addPackingLowerings(Lowerings &lowerings) {
+  lowerings.patterns.add<LowerScaledWeights>(
+      lowerings.converter, lowerings.patterns.getContext(), /*benefit=*/2);
   lowerings.add<tile::PackOp>(lowerRegrouping<tile::PackOp>);
   lowerings.add<tile::UnpackOp>(lowerRegrouping<tile::UnpackOp>);
   lowerings.add<CompactOp>(lowerCompact);
@@ -156,6 +195,32 @@ static Value convertInteger(Operation *op, Value value, Type from, Type to,
   return to.isInteger(4) ? emit.mask(value, 15) : value;
 }
 
+/// Widens neighbours in the tile together, since they may have been read as one
+/// word even if a thread's registers do not have them side by side.
+static Values widenInRuns(Operation *op, ValueRange codes, Type from, Type to,
+                          Emitter &emit) {
+  Type type = op->getOperand(0).getType();
+  if (!getLayout(type))
+    return widenNarrow(emit, codes, from, to);
+  const layout::Digits &registers = getLayout(type)->getRegisters();
+  layout::Digits runs;
+  for (bool isRun : {true, false})
+    for (const layout::Digit &digit : registers)
+      if ((digit.step == 1) == isRun)
+        runs.push_back(digit);
+  SmallVector<int64_t> order;
+  Values ordered, results(codes.size());
+  for (int64_t i = 0; i < std::ssize(codes); ++i) {
+    order.push_back(layout::toIndex(
+        registers, layout::toCoord(runs, i, getTileType(type).getRank())));
+    ordered.push_back(codes[order.back()]);
+  }
+  for (auto [reg, value] :
+       llvm::zip_equal(order, widenNarrow(emit, ordered, from, to)))
+    results[reg] = value;
+  return results;
+}
+
 Values tile_gpu::convertNarrowType(Operation *op, ValueRange source,
                                    Emitter &emit) {
   Type from = getElementTypeOrSelf(op->getOperand(0));
@@ -172,6 +237,7 @@ Values tile_gpu::convertNarrowType(Operation *op, ValueRange source,
     });
   if (Values bytes = findBytes(source);
       !bytes.empty() && isa<Float4E2M1FNType>(from))
-    return widenPacked(emit, bytes, from, to);
-  return widenNarrow(emit, source, from, to);
+    return (widensWeights(op) ? widenWeights : widenPacked)(emit, bytes, from,
+                                                            to);
+  return widenInRuns(op, source, from, to, emit);
 }

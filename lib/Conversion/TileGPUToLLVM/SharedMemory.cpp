@@ -1,7 +1,9 @@
 //===- SharedMemory.cpp - Between registers and buffers -------------------===//
 
 #include "Fragment.h"
+#include "InlinePTX.h"
 #include "Instructions.h"
+#include "MmaInstructions.h"
 
 #include <map>
 
@@ -22,6 +24,9 @@ public:
   Value getAddress(ArrayRef<Coord> origins);
 
   Position position;
+  /// Keeps LLVM from turning the constants into `or`s, which inline PTX cannot
+  /// absorb as offsets.
+  bool hidesAlignment = false;
 
 private:
   Value computeAddress(ArrayRef<Coord> origins);
@@ -37,7 +42,7 @@ private:
   std::map<std::vector<int64_t>, std::pair<Value, int64_t>> known;
 };
 
-/// One instruction that moves `count` consecutive registers from `first` on.
+/// One instruction that moves `count` of the ordered registers from `first` on.
 struct Transfer {
   size_t first, count;
   Value address;
@@ -52,6 +57,8 @@ struct TransferPlan {
 
   bool movesMatrices = false;
   bool transposes = false;
+  /// The registers, in the order in which they move.
+  SmallVector<size_t> order;
   SmallVector<Transfer> transfers;
 };
 
@@ -79,8 +86,7 @@ static layout::Digit getRow(BufferType buffer) {
 }
 
 /// Whether each `width` registers hold an aligned run along `axis`.
-static bool holdsRuns(const Fragment &fragment, int axis, size_t width) {
-  ArrayRef<Coord> registers = fragment.registers;
+static bool holdsRuns(ArrayRef<Coord> registers, int axis, size_t width) {
   if (registers.size() % width != 0)
     return false;
   for (size_t reg = 0; reg < registers.size(); ++reg) {
@@ -105,15 +111,45 @@ static bool holdsMatrices(const Fragment &fragment, BufferType buffer) {
   layout::Digit row = getRow(buffer);
   return lanes == layout::Digits{{4, axis, run}, {8, 1 - axis, 1}} &&
          row.extent % (4 * run) == 0 && (row.axis == axis || run == 2) &&
-         holdsRuns(fragment, axis, run) &&
+         holdsRuns(fragment.registers, axis, run) &&
          llvm::none_of(fragment.registers, [&](const Coord &coord) {
            return fragment.mayOverhang(coord, 0) ||
                   fragment.mayOverhang(coord, 1);
          });
 }
 
+/// The most elements that one instruction can move, if the registers go in
+/// `order`.
+static size_t findWidth(const Fragment &fragment, ArrayRef<size_t> order,
+                        BufferType buffer) {
+  if (!fragment.isAligned)
+    return 1;
+  layout::Digit row = getRow(buffer);
+  SmallVector<Coord> registers = llvm::map_to_vector(
+      order, [&](size_t reg) { return fragment.registers[reg]; });
+  size_t width = std::gcd(row.extent,
+                          target::maxAccessBytes * 8 / buffer.getElementBits());
+  while (width > 1 && (fragment.shape[row.axis] % width != 0 ||
+                       !holdsRuns(registers, row.axis, width)))
+    width /= 2;
+  return width;
+}
+
+/// Orders the registers row by row, where rows run along `axis`.
+static SmallVector<size_t> sortByRows(const Fragment &fragment, int axis) {
+  SmallVector<std::pair<Coord, size_t>> keys;
+  for (auto [reg, coord] : llvm::enumerate(fragment.registers)) {
+    Coord &key = keys.emplace_back(coord, reg).first;
+    if (!key.empty())
+      key.push_back(std::exchange(key[axis], 0));
+  }
+  llvm::sort(keys);
+  return llvm::to_vector(llvm::make_second_range(keys));
+}
+
 TransferPlan::TransferPlan(Emitter &emit, const Fragment &fragment,
-                           BufferType buffer, Value base, bool isWrite) {
+                           BufferType buffer, Value base, bool isWrite)
+    : order(llvm::to_vector(llvm::seq(fragment.registers.size()))) {
   layout::Digit row = getRow(buffer);
   size_t numRegisters = fragment.registers.size();
   Value isOwner = isWrite ? fragment.isOwner(emit) : Value();
@@ -137,16 +173,16 @@ TransferPlan::TransferPlan(Emitter &emit, const Fragment &fragment,
     return;
   }
 
-  size_t width = std::gcd(row.extent,
-                          target::maxAccessBytes * 8 / buffer.getElementBits());
-  if (!fragment.isAligned)
-    width = 1;
-  while (width > 1 && (fragment.shape[row.axis] % width != 0 ||
-                       !holdsRuns(fragment, row.axis, width)))
-    width /= 2;
+  size_t width = findWidth(fragment, order, buffer);
+  SmallVector<size_t> byRows = sortByRows(fragment, row.axis);
+  if (size_t wider = findWidth(fragment, byRows, buffer); wider > width) {
+    width = wider;
+    order = byRows;
+  }
   Addresser addresser(emit, fragment, fragment.layout.getLanes(), buffer, base);
+  addresser.hidesAlignment = numRegisters > width;
   for (size_t reg = 0; reg < numRegisters; reg += width) {
-    const Coord &coord = fragment.registers[reg];
+    const Coord &coord = fragment.registers[order[reg]];
     Value address = addresser.getAddress(coord);
     transfers.push_back(
         {reg, width, address,
@@ -186,8 +222,11 @@ Value Addresser::getAddress(ArrayRef<Coord> origins) {
     offset -= first;
 
   auto &[address, knownFirst] = known[offsets];
-  if (!address)
+  if (!address) {
     std::tie(address, knownFirst) = std::pair(computeAddress(origins), first);
+    if (hidesAlignment)
+      address = ptx::pin(emit, address)[0];
+  }
   return emit.add(address, first - knownFirst);
 }
 
@@ -219,9 +258,9 @@ void tile_gpu::writeShared(Emitter &emit, const Fragment &fragment,
                            Value address) {
   TransferPlan plan(emit, fragment, buffer, address, /*isWrite=*/true);
   for (const Transfer &transfer : plan.transfers) {
-    Values elements =
-        llvm::map_to_vector(values.slice(transfer.first, transfer.count),
-                            [&](Value value) { return emit.toStorage(value); });
+    Values elements = llvm::map_to_vector(
+        ArrayRef(plan.order).slice(transfer.first, transfer.count),
+        [&](size_t reg) { return emit.toStorage(values[reg]); });
     if (plan.movesMatrices)
       ptx::storeMatrices(emit, transfer.address, emit.pack(elements),
                          plan.transposes);
@@ -241,6 +280,15 @@ Values tile_gpu::getSharedAddresses(Emitter &emit, const Fragment &fragment,
   return addresses;
 }
 
+/// Reads a byte so that extending it with its sign is free, which is how packed
+/// weights are expanded.
+static Value readSignedByte(Emitter &emit, Value address) {
+  ptx::InlinePTX ptx(emit, emit.i32(0), /*readsUpdated=*/false);
+  Value word = ptx.finish("ld.shared.s8 $0, [" + ptx(address) + "];")[0];
+  return emit.create<LLVM::TruncOp>(emit.builder.getI8Type(), word,
+                                    LLVM::IntegerOverflowFlags::nsw);
+}
+
 Values tile_gpu::readShared(Emitter &emit, const Fragment &fragment,
                             BufferType buffer, Value address) {
   TransferPlan plan(emit, fragment, buffer, address, /*isWrite=*/false);
@@ -249,6 +297,11 @@ Values tile_gpu::readShared(Emitter &emit, const Fragment &fragment,
   Values stored;
   for (const Transfer &transfer : plan.transfers) {
     auto count = static_cast<int64_t>(transfer.count);
+    if (count == 1 && !transfer.predicate &&
+        buffer.getElementType().isInteger(8)) {
+      stored.push_back(readSignedByte(emit, transfer.address));
+      continue;
+    }
     llvm::append_range(
         stored, plan.movesMatrices
                     ? emit.unpack(ptx::loadMatrices(
@@ -259,7 +312,10 @@ Values tile_gpu::readShared(Emitter &emit, const Fragment &fragment,
                     : ptx::load(emit, transfer.address, Values(count, zero),
                                 transfer.predicate));
   }
-  return stored;
+  Values registers(stored.size());
+  for (auto [reg, value] : llvm::zip_equal(plan.order, stored))
+    registers[reg] = value;
+  return registers;
 }
 
 namespace {

@@ -31,6 +31,22 @@ static ArrayRef<Value> getPiece(ArrayRef<Value> all, int64_t index,
   return all.slice(index * all.size() / count, all.size() / count);
 }
 
+/// Runs the instructions of a bundle. `lhs` has the runs of two rows.
+static Values multiplyBundle(Emitter &emit, const ptx::MmaForm &form,
+                             ArrayRef<Value> lhs, ArrayRef<Value> rhs,
+                             Values sum) {
+  int64_t count = form.atom.bundled;
+  for (int64_t i = 0; i < count; ++i) {
+    Values left;
+    for (int64_t half : {0, 1})
+      for (int64_t row : {0, 1})
+        llvm::append_range(
+            left, getPiece(getPiece(lhs, row, 2), 2 * i + half, 2 * count));
+    sum = ptx::mmaSync(emit, form, left, getPiece(rhs, i, count), sum, {}, {});
+  }
+  return sum;
+}
+
 namespace {
 /// What a thread holds of one operand for one instruction along K.
 struct Step {
@@ -93,6 +109,8 @@ Values tile_gpu::lowerWarpMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
     ArrayRef<Value> b = getPiece(right.elements, n, tiling.repeatN);
     if (form.atom.family == target::MmaFamily::Scalar)
       return {addProducts(emit, a, b, sum[0])};
+    if (form.atom.bundled > 1)
+      return multiplyBundle(emit, form, a, b, sum);
     return ptx::mmaSync(emit, form, a, b, sum,
                         getPiece(left.scales, m, tiling.repeatM),
                         getPiece(right.scales, n, tiling.repeatN));

@@ -2,6 +2,7 @@
 
 #include "MmaInstructions.h"
 #include "MmaOperands.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -69,6 +70,28 @@ private:
 };
 } // namespace
 
+/// Whether `op` adds to zeros, which then need not be written first.
+static bool startsFromZero(MmaOp op) {
+  auto begin = op.getAcc().getDefiningOp<BeginOp>();
+  if (!begin)
+    return false;
+  Value first = begin.getValue();
+  while (
+      isa_and_present<tile::SplatOp, tile::TransposeOp>(first.getDefiningOp()))
+    first = first.getDefiningOp()->getOperand(0);
+  return matchPattern(first, m_PosZeroFloat());
+}
+
+/// Whether threads compute the left operand on their way to `op`. One that a
+/// loop carries arrives through a cast. ptxas makes a group of each batch, so
+/// needless batches would also make a partial wait cover more than it asks for.
+static bool computesLhs(MmaOp op) {
+  Operation *source = op.getLhs().getDefiningOp();
+  return !op.getMatrix(true).getBuffer() && source &&
+         source->getBlock() == op->getBlock() &&
+         !isa<UnrealizedConversionCastOp>(source);
+}
+
 static Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
                          Prologue &prologue) {
   Steps steps(op, operands,
@@ -81,14 +104,14 @@ static Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
   auto start = [&](int64_t piece, int64_t k, int64_t count) {
     return ptx::wgmma(emit, steps.form, steps.get(piece, k, k + count),
                       ArrayRef(sums).slice(piece * pieceSize, pieceSize),
-                      /*overwrites=*/!op.isAsync());
+                      /*overwrites=*/!op.isAsync() ||
+                          (k == 0 && startsFromZero(op)));
   };
 
   if (op.isAsync()) {
     // The first steps can run while threads still compute the later operands.
     constexpr int64_t stepsPerBatch = 4;
-    int64_t batch =
-        op.getMatrix(true).getBuffer() ? tiling.repeatK : stepsPerBatch;
+    int64_t batch = computesLhs(op) ? stepsPerBatch : tiling.repeatK;
     for (int64_t k = 0; k < tiling.repeatK; k += batch) {
       steps.prepare(emit, k, k + batch);
       for (int64_t piece = 0; piece < numPieces; ++piece)
@@ -107,8 +130,9 @@ static Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
       Values partial = start(piece, k, stepsPerSum);
       ptx::commitWgmma(emit);
       partialSums.moveTo(k * tiling.atom->k);
-      partialSums.add(ptx::waitWgmma(emit, 0, partial), piece * pieceSize,
-                      sums);
+      Value isModerate = partialSums.prepare(piece * pieceSize, pieceSize);
+      partialSums.add(ptx::waitWgmma(emit, 0, partial), piece * pieceSize, sums,
+                      isModerate);
       // Or else LLVM may put the sums off, and keep several partial ones alive.
       llvm::copy(
           ptx::pin(emit, ArrayRef(sums).slice(piece * pieceSize, pieceSize)),
@@ -128,11 +152,14 @@ static Values lowerMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
 
 void tile_gpu::addMmaLowerings(Lowerings &lowerings) {
   lowerings.add<MmaOp>(lowerMma);
-  lowerings.add<BeginOp>([](auto, auto operands, Emitter &emit, Prologue &) {
-    return ptx::pin(emit, operands.getValue());
+  lowerings.add<BeginOp>([](BeginOp op, auto operands, Emitter &emit,
+                            Prologue &) {
+    auto mma = op->hasOneUse() ? dyn_cast<MmaOp>(*op->user_begin()) : nullptr;
+    return mma && startsFromZero(mma) ? Values(operands.getValue())
+                                      : ptx::pin(emit, operands.getValue());
   });
-  lowerings.add<AwaitOp>([](auto, auto operands, Emitter &emit, Prologue &) {
-    return ptx::waitWgmma(emit, 0, operands.getPending());
+  lowerings.add<AwaitOp>([](auto op, auto operands, Emitter &emit, Prologue &) {
+    return ptx::waitWgmma(emit, op.getKeep(), operands.getPending());
   });
   lowerings.add<DrainOp>([](auto op, auto, Emitter &emit, Prologue &) {
     return ptx::waitWgmma(emit, op.getKeep(), {});

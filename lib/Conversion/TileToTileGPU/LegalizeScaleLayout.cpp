@@ -20,9 +20,24 @@ static Value shareForThreads(MmaOp mma, bool isLhs, const Operand &scales) {
   SmallVector<int64_t, 2> padded(2, isLhs ? tiling.getPaddedM()
                                           : tiling.getPaddedN());
   padded[scales.kAxis] = tiling.getPaddedK() / block;
+  // Threads that scale sums need many columns at one place along K.
+  int wanted = mma.getSumDepth() ? 1 - scales.kAxis : scales.kAxis;
   return scales.share(
       getPlainSharedLayout(scales.getType().clone(padded),
-                           scales.getContiguousAxis().value_or(scales.kAxis)));
+                           scales.getContiguousAxis().value_or(wanted)));
+}
+
+/// Each thread of a warpgroup needs the scales of a quarter of all columns, so
+/// those are better widened once than by everyone who reads them.
+static void widenColumnScales(MmaOp mma, Operand &scales) {
+  OpBuilder builder(mma);
+  if (scales.getType().getElementType().isF32())
+    return;
+  if (scales.source.getParentBlock() != mma->getBlock())
+    builder.setInsertionPointAfterValue(scales.source);
+  scales.source = arith::ExtFOp::create(
+      builder, mma.getLoc(), scales.getType().clone(builder.getF32Type()),
+      scales.source);
 }
 
 static Value copyToTensorMemory(const Operand &scales) {
@@ -48,6 +63,8 @@ static LogicalResult legalize(MmaOp mma, bool isLhs) {
         "is already in a role, so its scales cannot be sent to tensor "
         "memory; fill a buffer of atoms and use tile_gpu.tmem_copy");
   Operand scales(tile, mma.getScales(isLhs).kAxis == 1);
+  if (!isLhs && mma.getSumDepth() && mma.usesDescriptors())
+    widenColumnScales(mma, scales);
   Value legal = mma.usesTensorMemory() ? copyToTensorMemory(scales)
                                        : shareForThreads(mma, isLhs, scales);
   bool isTransposed =

@@ -5,6 +5,8 @@
 #include "Operand.h"
 #include "RegisterBudget.h"
 #include "Slice.h"
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "tile/Analysis/MemoryOrder.h"
 #include "tile/Target/TensorMemory.h"
 
 using namespace mlir;
@@ -13,11 +15,20 @@ using target::MmaFamily;
 
 /// A larger operand would crowd out the accumulator.
 static constexpr int64_t maxOperandRegisters = 64;
+/// Beyond this many rows or columns, every warp reading all of them costs more
+/// than wgmma does.
+static constexpr int64_t maxThinExtent = 16;
+/// Scales that are widened, and the addresses of their scratch.
+static constexpr int64_t narrowScaleRegisters = 24;
 /// Roughly what reading, widening and scaling one element takes.
-static constexpr int64_t instructionsPerExpansion = 3;
+static constexpr int64_t instructionsPerExpansion = 4;
 static constexpr int64_t lanesPerCycle = 128;
 /// The barriers around an operand that passes through scratch.
 static constexpr int64_t cyclesPerScratch = 200;
+/// What each warp spends on taking a slot and giving it back.
+static constexpr int64_t cyclesPerTrip = 50;
+/// Awaiting a product before its operand's registers can be filled again.
+static constexpr int64_t cyclesPerRefill = 200;
 
 RankedTensorType Product::getType() const {
   return cast<RankedTensorType>(op->getResult(0).getType());
@@ -95,6 +106,28 @@ static LogicalResult refuseEmulation(const Product &product) {
   return error << "the targets that have one are " << llvm::join(names, ", ");
 }
 
+/// Whether the operand's buffer will have its elements side by side along K.
+static bool liesAlongK(const Product &product, bool isLhs) {
+  Operand operand(product.getOperand(isLhs), isLhs);
+  if (auto unpack = operand.source.getDefiningOp<tile::UnpackOp>())
+    operand.source = unpack.getSource();
+  return operand.getContiguousAxis().value_or(1) == operand.kAxis;
+}
+
+/// Against a thin operand, expanding the other one is nearly all of the work.
+/// That goes fastest from long runs of a row, which wgmma cannot take, since
+/// its descriptors fix the order along K.
+static void bundleIfThin(Product &product) {
+  const target::MmaAtom *bundle = target::findBundle(*product.route.atom);
+  bool isLhsThin = !product.isConverted(true);
+  if (bundle && product.route.sumDepth == 0 &&
+      product.isConverted(true) != product.isConverted(false) &&
+      product.getType().getDimSize(isLhsThin ? 0 : 1) <= maxThinExtent &&
+      getDepth(product) % bundle->k == 0 && liesAlongK(product, true) &&
+      liesAlongK(product, false))
+    product.route.atom = bundle;
+}
+
 namespace {
 /// What a kernel's products into tensor memory hold for as long as it runs.
 struct TensorBudget {
@@ -160,6 +193,7 @@ FailureOr<std::vector<Product>> Product::findAll(tile::KernelOp kernel) {
     if (!route)
       return emitNoInstruction(product);
     product.route = *route;
+    bundleIfThin(product);
     if (route->isEmulated && Schedule::of(kernel).emulation == 0)
       return refuseEmulation(product);
   }
@@ -189,9 +223,67 @@ bool Product::isExpanded(bool isLhs) const {
          operand.getContiguousAxis() == 1 - operand.kAxis;
 }
 
+/// Whether another product multiplies something that follows from `product`.
+static bool feedsProduct(Operation *product) {
+  SetVector<Operation *> later;
+  getForwardSlice(product, &later);
+  later.insert(product);
+  return llvm::any_of(later, [&](Operation *op) {
+    return op != product && isa<tile::MmaOp, tile::MmaScaledOp>(op) &&
+           llvm::any_of(op->getOperands().drop_back(), [&](Value operand) {
+             return later.contains(operand.getDefiningOp());
+           });
+  });
+}
+
 bool Product::isSwapped() const {
-  return route.atom->family == MmaFamily::Warpgroup && isExpanded(false) &&
-         !isExpanded(true);
+  if (route.atom->bundled > 1)
+    return isExpanded(false);
+  if (route.atom->family != MmaFamily::Warpgroup || isExpanded(true))
+    return false;
+  if (isExpanded(false))
+    return true;
+  int64_t rows = getType().getDimSize(0);
+  return rows < route.atom->m && rows < getType().getDimSize(1) &&
+         llvm::all_of(
+             std::array{true, false},
+             [&](bool isLhs) {
+               return Operand(getOperand(isLhs), isLhs)
+                          .source.getDefiningOp<tile::LoadOp>() != nullptr;
+             }) &&
+         !feedsProduct(op);
+}
+
+/// Whether a loop carries the sum from trip to trip, unseen by anything else.
+static bool isCarried(const Product &product) {
+  auto loop = dyn_cast<scf::ForOp>(product.op->getParentOp());
+  auto acc = dyn_cast<BlockArgument>(product.getAcc());
+  Value result = product.op->getResult(0);
+  return loop && acc && acc.getOwner() == loop.getBody() && acc.hasOneUse() &&
+         loop.getTiedLoopYieldedValue(acc)->get() == result &&
+         result.hasOneUse();
+}
+
+/// Into how many parts to cut K, so that `warps` get equal shares of a bundle's
+/// `rows`. The sums of the parts are added up after the loop, so few are best;
+/// but a warp should have two rows for each column, since it reads all of
+/// those.
+static int64_t countParts(const Product &product, int64_t rows, int64_t columns,
+                          int64_t warps) {
+  const target::MmaAtom &atom = *product.route.atom;
+  if (atom.bundled == 1 || !isCarried(product) ||
+      !product.getType().getElementType().isF32())
+    return 1;
+  int64_t best = 1;
+  for (int64_t parts = 1; parts <= warps; ++parts) {
+    if (warps % parts != 0 || rows % (warps / parts * atom.m) != 0 ||
+        getDepth(product) % (parts * atom.k) != 0)
+      continue;
+    best = parts;
+    if (rows * parts / warps >= 2 * columns)
+      break;
+  }
+  return best;
 }
 
 target::MmaTiling Product::cover(int64_t splitM, int64_t splitN) const {
@@ -201,9 +293,20 @@ target::MmaTiling Product::cover(int64_t splitM, int64_t splitN) const {
     std::swap(m, n);
     std::swap(splitM, splitN);
   }
-  return target::MmaTiling::cover(
-      *route.atom, m, n, getDepth(*this) / (route.atom->takesPairs() ? 2 : 1),
-      splitM, splitN, route.sumDepth != 0 && !usesTensorMemory());
+  int64_t parts = countParts(*this, m, n, splitM);
+  target::MmaTiling tiling = target::MmaTiling::cover(
+      *route.atom, m * parts, n,
+      getDepth(*this) / parts / (route.atom->takesPairs() ? 2 : 1), splitM,
+      splitN, route.sumDepth != 0 && !usesTensorMemory());
+  tiling.parts = parts;
+  return tiling;
+}
+
+/// Whether `tile` can go from global to shared memory without registers.
+static bool isCopied(Value tile) {
+  if (auto gather = tile.getDefiningOp<tile::GatherOp>())
+    return gather->hasOneUse() && !getProgramLoops(gather).empty();
+  return tile.getDefiningOp<tile::LoadOp>() != nullptr;
 }
 
 void Product::placeOperands(Plan &plan, int64_t spareRegisters) const {
@@ -222,16 +325,22 @@ void Product::placeOperands(Plan &plan, int64_t spareRegisters) const {
       elements = (isLhs ? tiling.getLhsLayout() : tiling.getRhsLayout())
                      .getNumRegisters();
       registers = elements * atom.operandBits / 32;
-      isInRegisters = hasWholeSteps && registers <= maxOperandRegisters;
+      isInRegisters = hasWholeSteps;
     }
     if (!isExpanded(side)) {
       isInRegisters &= isLhs && !atom.takesPairs() &&
-                       !operand.source.getDefiningOp<tile::LoadOp>();
+                       registers <= maxOperandRegisters &&
+                       !isCopied(operand.source);
       continue;
     }
+    // A bundle's runs stay packed until their turn comes.
+    if (atom.bundled > 1)
+      registers = registers * operand.getType().getElementTypeBitWidth() /
+                  atom.operandBits;
     isInRegisters &= plan.otherRegisters + registers <= spareRegisters;
     if (isInRegisters) {
       plan.otherRegisters += registers;
+      plan.cycles += atom.usesDescriptors() ? cyclesPerRefill : 0;
       plan.cycles += elements * instructionsPerExpansion *
                      llvm::divideCeilSigned(tiling.getNumWarps(),
                                             target::warpsPerWarpgroup);
@@ -262,6 +371,9 @@ Product::Plan Product::plan(const Schedule &schedule) const {
   if (route.sumDepth != 0) {
     plan.otherRegisters =
         plan.sumRegisters / (plan.tiling.repeatM * plan.tiling.repeatN);
+    if (atom.family == MmaFamily::Warpgroup &&
+        route.rhs.scaleType == "f8E8M0FNU")
+      plan.otherRegisters += narrowScaleRegisters;
     // Threads add one partial sum while the tensor cores make another.
     plan.cycles = std::max(
         plan.cycles,
@@ -270,6 +382,19 @@ Product::Plan Product::plan(const Schedule &schedule) const {
             (isScaled ? 3 : 1));
   }
   int64_t budget = RegisterBudget(getTarget(op), warps, isScaled).compute;
+  int64_t multiplying = plan.cycles;
   placeOperands(plan, budget - plan.sumRegisters - reservedRegisters);
+  if (atom.bundled > 1) {
+    // Reads hide behind the expansion, given a second warp on each scheduler.
+    int64_t expanding = plan.cycles - multiplying;
+    if (warps <= target::warpsPerWarpgroup)
+      expanding += expanding / 3;
+    // Every warp reads the sums of all parts once in about eight trips.
+    int64_t adding = (plan.tiling.parts - 1) * warps * plan.sumRegisters / 8;
+    plan.cycles = std::max(multiplying, expanding) +
+                  std::min(multiplying, expanding) / 8 + adding +
+                  cyclesPerTrip *
+                      llvm::divideCeilSigned(warps, target::warpsPerWarpgroup);
+  }
   return plan;
 }

@@ -47,6 +47,8 @@ private:
   Value addScaled(Value partial, Value sum);
   Value share(Value tile, bool isLhs, bool isExpanded, Input &input) const;
   Value transposeIf(bool condition, Value tile);
+  Value stackParts(Value lhs);
+  Value carryParts();
 
   const Product &product;
   Product::Plan plan;
@@ -85,6 +87,62 @@ Value Selector::repeatScales(Value scales, int kAxis, RankedTensorType type) {
   return tile::ReshapeOp::create(builder, type, scales);
 }
 
+/// Cuts the instruction's left operand along K, and stacks the parts along M.
+Value Selector::stackParts(Value lhs) {
+  int64_t parts = plan.tiling.parts;
+  if (parts == 1)
+    return lhs;
+  RankedTensorType type = getTileType(lhs.getType());
+  int64_t rows = type.getDimSize(0), depth = type.getDimSize(1) / parts;
+  lhs = tile::ReshapeOp::create(builder, type.clone({rows, parts, depth}), lhs);
+  lhs = tile::TransposeOp::create(builder, type.clone({parts, rows, depth}),
+                                  lhs, ArrayRef<int64_t>{1, 0, 2});
+  return tile::ReshapeOp::create(builder, type.clone({parts * rows, depth}),
+                                 lhs);
+}
+
+/// Makes the product's loop carry a stack of sums, one for each part of K, and
+/// adds them up after it. Returns the stack within the loop.
+Value Selector::carryParts() {
+  OpBuilder::InsertionGuard guard(builder);
+  auto loop = cast<scf::ForOp>(product.op->getParentOp());
+  auto carried = cast<BlockArgument>(product.getAcc());
+  OpOperand *init = loop.getTiedLoopInit(carried);
+  Value first = init->get(), last = loop.getTiedLoopResult(carried);
+  RankedTensorType type = product.getType();
+  int64_t parts = plan.tiling.parts;
+  int64_t rows = type.getDimSize(isSwapped ? 1 : 0);
+  int64_t columns = type.getDimSize(isSwapped ? 0 : 1);
+  RankedTensorType stack = type.clone({parts * rows, columns});
+  // Only this zero leaves every sum as it is.
+  FloatAttr zero = builder.getF32FloatAttr(-0.0F);
+
+  builder.setInsertionPoint(loop);
+  init->set(arith::ConstantOp::create(
+      builder, DenseElementsAttr::get(stack, zero.getValue())));
+  carried.setType(stack);
+  last.setType(stack);
+
+  builder.setInsertionPointAfter(loop);
+  auto apart = tile::ReshapeOp::create(
+      builder, type.clone({parts, rows, columns}), last);
+  auto total = tile::ReduceOp::create(
+      builder, TypeRange(type.clone({rows, columns})),
+      ValueRange(apart.getResult()), 0, builder.getArrayAttr(zero));
+  Value sum = arith::AddFOp::create(builder, first,
+                                    transposeIf(isSwapped, total.getResult(0)));
+  last.replaceAllUsesExcept(sum, apart);
+
+  Block *combiner = builder.createBlock(&total.getCombiner(), {},
+                                        {zero.getType(), zero.getType()},
+                                        {builder.getLoc(), builder.getLoc()});
+  tile::YieldOp::create(builder,
+                        arith::AddFOp::create(builder, combiner->getArgument(0),
+                                              combiner->getArgument(1))
+                            .getResult());
+  return carried;
+}
+
 /// The product's own operand on `side`, in the format of its route.
 Value Selector::convert(bool side) {
   const target::OperandFormat &format =
@@ -101,6 +159,9 @@ Value Selector::convert(bool side) {
       isa<Float8E4M3FNType>(scale) || (wanted.isBF16() && !scale.isF32());
   Type element = holdsScales ? wanted : builder.getF32Type();
   tile = widen(tile, element);
+  // No sum depends on the sign of a weight that is zero.
+  if (auto widened = tile.getDefiningOp<arith::ExtFOp>())
+    widened.setFastmath(arith::FastMathFlags::nsz);
   RankedTensorType type = getTileType(tile.getType());
   tile = arith::MulFOp::create(
       builder, tile, repeatScales(widen(scales, element), side ? 1 : 0, type));
@@ -219,6 +280,8 @@ Selector::Input Selector::prepare(bool isLhs) {
       !scalesAfterwards)
     input.scales = transposeIf(isSwapped, scales);
   tile = transposeIf(isSwapped, convert(side));
+  if (isLhs)
+    tile = stackParts(tile);
   Type element = getElementTypeOrSelf(tile);
   if (atom.takesPairs() ||
       (product.usesTensorMemory() && tile::isSubByte(element))) {
@@ -264,12 +327,14 @@ void Selector::run() {
   Input lhs = prepare(true);
   Input rhs = prepare(false);
 
-  Value sum =
-      widen(product.getAcc(), parseType(atom.accType, builder.getContext()));
+  bool hasParts = plan.tiling.parts > 1;
+  Value sum = hasParts ? carryParts()
+                       : widen(product.getAcc(),
+                               parseType(atom.accType, builder.getContext()));
   Value initial = scalesAfterwards
                       ? arith::ConstantOp::create(
                             builder, builder.getZeroAttr(sum.getType()))
-                      : transposeIf(isSwapped, sum);
+                      : transposeIf(isSwapped && !hasParts, sum);
   auto mma = MmaOp::create(builder, lhs.value, rhs.value, initial, plan.tiling);
   mma.setTransposeLhs(lhs.isTransposed);
   mma.setTransposeRhs(rhs.isTransposed);
@@ -283,8 +348,9 @@ void Selector::run() {
   if (product.route.sumDepth != 0 && !scalesAfterwards)
     mma.setSumDepth(product.route.sumDepth);
 
-  sum = scalesAfterwards ? addScaled(mma, sum) : transposeIf(isSwapped, mma);
-  if (sum.getType() != product.getType())
+  sum = scalesAfterwards ? addScaled(mma, sum)
+                         : transposeIf(isSwapped && !hasParts, mma);
+  if (getElementTypeOrSelf(sum) != product.getType().getElementType())
     sum = arith::TruncFOp::create(builder, product.getType(), sum);
   product.op->getResult(0).replaceAllUsesWith(sum);
   // One operand may be a transpose of another, so they go one at a time.

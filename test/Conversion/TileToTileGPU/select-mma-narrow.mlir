@@ -37,9 +37,9 @@ tile.kernel @fp8(%x: !Fp8 {tile.facts = #rows}, %out: !Out) {
 // TENSOR: %[[B:.*]] = tile.pack %{{.*}} axis 0
 // TENSOR: tile_gpu.share %[[B]]
 // TENSOR: tile_gpu.mma "tcgen05.mxf4"
-// HOPPER-COUNT-2: arith.extf {{.*}} to tensor<64x64xf16>
+// HOPPER-COUNT-2: arith.extf {{.*}} to tensor<64x64xf8E4M3FN>
 // HOPPER: tile_gpu.mma "wgmma" {{.*}} lhs_scale({{.*}} rhs_scale({{.*}} {sum_depth = 32 : i64}
-// REMARK: remark: this product is emulated by wgmma on operands widened to f16, with scales applied to each sum of 32, because sm_90a has no instruction for e2m1 with e8m0 scales per 32 x e2m1 with e8m0 scales per 32
+// REMARK: remark: this product is emulated by wgmma on operands widened to e4m3, with scales applied to each sum of 32, because sm_90a has no instruction for e2m1 with e8m0 scales per 32 x e2m1 with e8m0 scales per 32
 // REMARK: remark: the right operand is expanded into shared memory
 tile.kernel @mxfp4(%x: !Bytes {tile.facts = #rows}, %y: !Bytes {tile.facts = #rows},
                    %s: !Scales, %out: !Out) {
@@ -73,6 +73,26 @@ tile.kernel @weights_only(%x: !tile.view<?x?xbf16> {tile.facts = #rows},
   %a = tile.load %x[%i, %i] : !tile.view<?x?xbf16> -> tensor<16x64xbf16>
   %ys = tile.load %y[%i, %i] : !Bytes -> tensor<32x64xi8>
   %b = tile.unpack %ys axis 0 : tensor<32x64xi8> -> tensor<64x64xf4E2M1FN>
+  %sb = tile.load %s[%i, %i] : !Scales -> tensor<2x64xf8E8M0FNU>
+  %d = tile.mma_scaled %a, %b scale %sb, %c
+      : tensor<16x64xbf16>,
+        tensor<64x64xf4E2M1FN> scale tensor<2x64xf8E8M0FNU> -> tensor<16x64xf32>
+  tile.store %d, %out[%i, %i] : tensor<16x64xf32> -> !Out
+}
+
+// Against few rows, weights that are packed along K go in long runs.
+// CHECK-LABEL: @few_rows
+// NATIVE: tile_gpu.mma "mma.sync.x4" {{.*}} tensor<64x16xf32>
+// TENSOR: tile_gpu.mma "tcgen05.f16"
+// HOPPER: tile_gpu.mma "mma.sync.x4" {{.*}} tensor<64x16xf32>
+tile.kernel @few_rows(%x: !tile.view<?x?xbf16> {tile.facts = #rows},
+                      %y: !Bytes {tile.facts = #rows}, %s: !Scales, %out: !Out) {
+  %i = arith.constant 0 : index
+  %c = arith.constant dense<0.0> : tensor<16x64xf32>
+  %a = tile.load %x[%i, %i] : !tile.view<?x?xbf16> -> tensor<16x64xbf16>
+  %ys = tile.load %y[%i, %i] : !Bytes -> tensor<64x32xi8>
+  %rows = tile.unpack %ys axis 1 : tensor<64x32xi8> -> tensor<64x64xf4E2M1FN>
+  %b = tile.transpose %rows [1, 0] : tensor<64x64xf4E2M1FN> -> tensor<64x64xf4E2M1FN>
   %sb = tile.load %s[%i, %i] : !Scales -> tensor<2x64xf8E8M0FNU>
   %d = tile.mma_scaled %a, %b scale %sb, %c
       : tensor<16x64xbf16>,

@@ -21,9 +21,13 @@ tile.kernel @widest_swizzle(%v: !View, %out: !Out, %i: index)
   tile.store %d, %out[%i, %i] : tensor<192x208xf32> -> !Out
 }
 
+// With few rows, the transpose needs less padding.
 // CHECK-LABEL: @padded
-// CHECK: tile_gpu.share {{.*}}buffer<50x64xf16, #tile_gpu.shared<[64 along 1 step 1, 64 along 0 step 1]
+// CHECK: tile_gpu.share {{.*}}buffer<50x64xf16, #tile_gpu.shared<[64 along 1 step 1, 56 along 0 step 1]
 // CHECK: tile_gpu.share {{.*}}buffer<64x61xf16, #tile_gpu.shared<[64 along 1 step 1, 64 along 0 step 1]
+// CHECK: tile.transpose
+// CHECK: tile_gpu.mma "wgmma" {{.*}} tensor<61x50xf32>
+// CHECK: tile.transpose
 tile.kernel @padded(%v: !View, %out: !Out, %i: index)
     attributes {tile_gpu.schedule = #tile_gpu.schedule<split_m = 1, split_n = 1>} {
   %a = tile.load %v[%i, %i] : !View -> tensor<50x64xf16>

@@ -47,6 +47,18 @@ TEST(Route, NeverMultipliesAnOperandByAScaleThatCouldOverflowIt) {
             "by wgmma on operands scaled into f16");
 }
 
+TEST(Route, LeavesToLossySumsOnlyTheWidenedTypesThatTheyKeepExact) {
+  OperandFormat fp4 = mx("f4E2M1FN");
+  EXPECT_EQ(route("sm_90a", {fp4, fp4, "f32"}),
+            "by wgmma on operands widened to e4m3, with scales applied to each "
+            "sum of 32");
+  EXPECT_EQ(route("sm_90a", {fp4, mx("f6E3M2FN"), "f32"}),
+            "by wgmma on operands widened to f16, with scales applied to each "
+            "sum of 32");
+  EXPECT_EQ(route("sm_90a", {{"f4E2M1FN"}, {"f4E2M1FN"}, "f32"}),
+            "by wgmma on operands widened to f16");
+}
+
 TEST(Route, ScalesWeightsIntoTheOtherSidesType) {
   EXPECT_EQ(route("sm_90a", {{"bf16"}, mx("f4E2M1FN"), "f32"}),
             "by wgmma on operands scaled into bf16");

@@ -74,10 +74,12 @@ const target::MmaAtom *MmaOp::getAtom() {
 }
 
 target::MmaTiling MmaOp::getTiling() {
-  Matrix rhs = getMatrix(false);
-  return target::MmaTiling::cover(*getAtom(), getMatrix(true).getOuter(),
-                                  rhs.getOuter(), rhs.getK(), getSplitM(),
-                                  getSplitN(), getSumDepth().has_value());
+  Matrix lhs = getMatrix(true), rhs = getMatrix(false);
+  target::MmaTiling tiling = target::MmaTiling::cover(
+      *getAtom(), lhs.getOuter(), rhs.getOuter(), lhs.getK(), getSplitM(),
+      getSplitN(), getSumDepth().has_value());
+  tiling.parts = rhs.getK() / lhs.getK();
+  return tiling;
 }
 
 static LogicalResult verifyPadding(MmaOp op, const MmaOp::Matrix &matrix,
@@ -106,7 +108,7 @@ static LogicalResult verifyOperand(MmaOp op, bool isLhs,
     int64_t piece = isLhs ? atom.m : tiling.n;
     if (failed(verifyPadding(op, matrix,
                              isLhs ? tiling.getPaddedM() : tiling.getPaddedN(),
-                             tiling.getPaddedK())))
+                             tiling.getPaddedK() * (isLhs ? 1 : tiling.parts))))
       return failure();
     if (!atom.usesDescriptors())
       return success();
@@ -170,6 +172,17 @@ static LogicalResult verifyScales(MmaOp op, bool isLhs,
 static LogicalResult verifyForm(MmaOp op, const target::MmaTiling &tiling) {
   const target::MmaAtom &atom = *tiling.atom;
   bool isInTmem = isa<TmemType>(op.getType());
+  if (MmaOp::Matrix lhs = op.getMatrix(true);
+      tiling.parts > 1 &&
+      (op.getSumDepth() || !op.getMatrix(false).getBuffer() ||
+       tiling.splitM % tiling.parts != 0 ||
+       lhs.getOuter() != tiling.getPaddedM() ||
+       lhs.getK() != tiling.getPaddedK()))
+    return op.emitOpError()
+           << "has " << tiling.parts
+           << " parts along K, so it needs equally many warps for each, no "
+              "padding "
+              "along M or K, no sum_depth, and its right operand in a buffer";
   if (op.isAsync() && !op.needsPending())
     return op.emitOpError()
            << "cannot leave '" << op.getInstruction() << "' pending";
@@ -206,8 +219,13 @@ LogicalResult MmaOp::verify() {
   Matrix lhs = getMatrix(true);
   Matrix rhs = getMatrix(false);
   SmallVector<int64_t, 2> acc = getShape(getAcc());
+  auto agreeAlongK = [&] {
+    bool takesParts =
+        getAtom() && getAtom()->bundled > 1 && lhs.getK() > 0 && rhs.getK() > 0;
+    return takesParts ? rhs.getK() % lhs.getK() == 0 : lhs.getK() == rhs.getK();
+  };
   if (getShape(lhs.value).size() != 2 || getShape(rhs.value).size() != 2 ||
-      acc.size() != 2 || lhs.getK() != rhs.getK() || lhs.getOuter() != acc[0] ||
+      acc.size() != 2 || !agreeAlongK() || lhs.getOuter() != acc[0] ||
       rhs.getOuter() * (getPaired() ? 2 : 1) != acc[1] ||
       std::min({acc[0], acc[1], lhs.getK()}) < 1)
     return emitOpError("needs shapes MxK, KxN and MxN");
