@@ -8,12 +8,10 @@ import re
 from measure import Case, Request
 from microscaling import product_case
 
-PAIRS = ["bf16-mxfp4", "mxfp8-mxfp8", "nvfp4-nvfp4"]
+PAIRS = ["bf16-mxfp4", "mxfp8-mxfp8", "mxfp4-mxfp4", "nvfp4-nvfp4"]
 PEERS = ["cublas", "triton"]
 CASES = [f"{pair}:4096x8192x8192" for pair in PAIRS]
-CASE_PATTERN = re.compile(
-    rf"({'|'.join(PAIRS)}|bf16-nvfp4|mxfp4-mxfp4):([1-9]\d*)x([1-9]\d*)x([1-9]\d*)"
-)
+CASE_PATTERN = re.compile(rf"({'|'.join(PAIRS)}|bf16-nvfp4):([1-9]\d*)x([1-9]\d*)x([1-9]\d*)")
 RATE = "TFLOP/s"
 
 

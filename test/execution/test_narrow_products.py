@@ -338,6 +338,19 @@ def test_weights_meet_few_rows_in_long_runs(device, half, format, block, swapped
         assert "by mma.sync.x4" in "".join(variant(device, source, arguments, settings).remarks)
 
 
+@pytest.mark.targets("sm_80", "sm_90a")
+@pytest.mark.parametrize(("warps", "runs"), [(4, True), (8, True), (12, True), (8, False)])
+def test_warps_that_share_k_add_to_the_first_sum_once(device, warps, runs):
+    x, w = Side.random(Format("bf16"), 9, 600, seed=1), Side.random(NVFP4, 100, 600, seed=2)
+    source, *arguments = product_launch(x, w)
+    source = source.replace("%zero = arith.constant 0.0", "%zero = arith.constant 3.0")
+    if not runs:
+        loop = "%product = scf.for %kk = %c0 to"
+        source = source.replace(f"{loop} %k", f"%end = arith.subi %m, %k : index\n{loop} %end")
+    result = run(device, source, *arguments, settings=tiles(16, 96, 256, warps=warps))[-1]
+    assert_same(result, 3 + expected_product(x, w) * runs)
+
+
 @pytest.mark.targets("sm_80", "sm_90a", "sm_10x", "sm_12x")
 @pytest.mark.parametrize("batch", [2, 9])
 def test_a_batch_of_scaled_products(device, batch):

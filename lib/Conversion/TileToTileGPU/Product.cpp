@@ -266,10 +266,9 @@ static bool isCarried(const Product &product) {
 
 /// Into how many parts to cut K, so that `warps` get equal shares of a bundle's
 /// `rows`. The sums of the parts are added up after the loop, so few are best;
-/// but a warp should have two rows for each column, since it reads all of
-/// those.
-static int64_t countParts(const Product &product, int64_t rows, int64_t columns,
-                          int64_t warps) {
+/// but with the rows of two instructions, a warp uses what it reads of the thin
+/// operand twice.
+static int64_t countParts(const Product &product, int64_t rows, int64_t warps) {
   const target::MmaAtom &atom = *product.route.atom;
   if (atom.bundled == 1 || !isCarried(product) ||
       !product.getType().getElementType().isF32())
@@ -280,7 +279,7 @@ static int64_t countParts(const Product &product, int64_t rows, int64_t columns,
         getDepth(product) % (parts * atom.k) != 0)
       continue;
     best = parts;
-    if (rows * parts / warps >= 2 * columns)
+    if (rows * parts / warps >= 2 * atom.m)
       break;
   }
   return best;
@@ -293,7 +292,7 @@ target::MmaTiling Product::cover(int64_t splitM, int64_t splitN) const {
     std::swap(m, n);
     std::swap(splitM, splitN);
   }
-  int64_t parts = countParts(*this, m, n, splitM);
+  int64_t parts = countParts(*this, m, splitM);
   target::MmaTiling tiling = target::MmaTiling::cover(
       *route.atom, m * parts, n,
       getDepth(*this) / parts / (route.atom->takesPairs() ? 2 : 1), splitM,
@@ -389,8 +388,11 @@ Product::Plan Product::plan(const Schedule &schedule) const {
     int64_t expanding = plan.cycles - multiplying;
     if (warps <= target::warpsPerWarpgroup)
       expanding += expanding / 3;
-    // Every warp reads the sums of all parts once in about eight trips.
-    int64_t adding = (plan.tiling.parts - 1) * warps * plan.sumRegisters / 8;
+    // The parts' sums pass through shared memory once in about eight trips.
+    int64_t adding =
+        plan.tiling.parts > 1
+            ? (2 * warps * plan.sumRegisters + cyclesPerScratch) / 8
+            : 0;
     plan.cycles = std::max(multiplying, expanding) +
                   std::min(multiplying, expanding) / 8 + adding +
                   cyclesPerTrip *

@@ -126,11 +126,18 @@ Value Selector::carryParts() {
   builder.setInsertionPointAfter(loop);
   auto apart = tile::ReshapeOp::create(
       builder, type.clone({parts, rows, columns}), last);
-  auto total = tile::ReduceOp::create(
-      builder, TypeRange(type.clone({rows, columns})),
-      ValueRange(apart.getResult()), 0, builder.getArrayAttr(zero));
-  Value sum = arith::AddFOp::create(builder, first,
-                                    transposeIf(isSwapped, total.getResult(0)));
+  // In this layout a thread has all parts of a few sums, where the warps that
+  // made them would each add up all of them.
+  layout::Coord shape = {parts, type.getDimSize(0), type.getDimSize(1)};
+  Value gathered = tile::TransposeOp::create(
+      builder,
+      withLayout(type.clone(shape),
+                 layout::RegisterLayout::coalesced(shape, 2, 2,
+                                                   plan.tiling.getNumWarps())),
+      apart, ArrayRef<int64_t>{0, isSwapped ? 2 : 1, isSwapped ? 1 : 2});
+  auto total = tile::ReduceOp::create(builder, TypeRange(type), gathered, 0,
+                                      builder.getArrayAttr(zero));
+  Value sum = arith::AddFOp::create(builder, first, total.getResult(0));
   last.replaceAllUsesExcept(sum, apart);
 
   Block *combiner = builder.createBlock(&total.getCombiner(), {},
