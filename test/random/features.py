@@ -39,6 +39,7 @@ IN_PTX = {
 }
 IN_TILE_GPU = {
     "FMA product": r'tile_gpu\.mma "fma"',
+    "bundled mma.sync": r'tile_gpu\.mma "mma\.sync\.x4"',
     "plain copy": r"tile_gpu\.copy %",
     "gathering copy": r"tile_gpu\.copy async \S+ runs",
     "teams": r"tile_gpu\.hand_over",

@@ -206,6 +206,9 @@ def plan_product(g, shape, trips):
         other = g.choice([g.choice(FORMATS), (g.choice(["f16", "bf16", "bf16"]), None, 1)])
         if g.chance(0.6):
             formats[g.choice([0, 0, 1])] = other
+        # Few rows against quantized weights have a path of their own.
+        if shape[-2] <= 16 and formats[1][1] and g.chance(0.6):
+            formats[0] = (g.choice(["f16", "bf16", "bf16"]), None, 1)
         depths = [max(block for *_, block in formats) * n for n in (1, 2, 3, 4, 4, 8)]
     else:
         elements = [g.choice([E4M3, *SIGNED]) for _ in range(2)] if g.chance(0.85) else [I4] * 2

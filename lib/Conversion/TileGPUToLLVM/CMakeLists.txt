@@ -15,6 +15,7 @@ tilejit_library(TileGPUToLLVM
   NarrowFloats.cpp
   Output.cpp
   Overlap.cpp
+  PackedFloats.cpp
   Packing.cpp
   Prologue.cpp
   Registers.cpp

@@ -2,100 +2,17 @@
 
 #include "NarrowFloats.h"
 
-#include <cmath>
+#include "FloatBits.h"
+#include "PackedFloats.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using namespace mlir::tile_gpu::bits;
 using arith::RoundingMode;
-
-using Values = SmallVector<Value>;
-
-namespace {
-/// The fields of a float type.
-struct Format {
-  explicit Format(Type type)
-      : semantics(cast<FloatType>(type).getFloatSemantics()),
-        width(static_cast<int>(type.getIntOrFloatBitWidth())),
-        fractionBits(static_cast<int>(APFloat::semanticsPrecision(semantics)) -
-                     1),
-        minExponent(APFloat::semanticsMinExponent(semantics)) {}
-
-  int64_t getSignBit() const { return int64_t{1} << (width - 1); }
-
-  /// The bits of a value that the type holds.
-  int64_t encode(APFloat value) const {
-    bool isInexact = false;
-    value.convert(semantics, APFloat::rmNearestTiesToEven, &isInexact);
-    return static_cast<int64_t>(value.bitcastToAPInt().getZExtValue());
-  }
-
-  const llvm::fltSemantics &semantics;
-  int width, fractionBits, minExponent;
-};
-} // namespace
 
 constexpr int f32FractionBits = 23;
 constexpr int f32Bias = 127;
 constexpr int64_t f32Infinity = 0x7F800000;
-/// Multiplies a 16-bit pattern into both halves of a word.
-constexpr int64_t bothHalves = 0x10001;
-
-//===----------------------------------------------------------------------===//
-// Bits and registers
-//===----------------------------------------------------------------------===//
-
-static Value word(Emitter &emit, int64_t bits) {
-  return emit.i32(static_cast<int32_t>(bits));
-}
-
-static Value mask(Emitter &emit, Value value, int64_t bits) {
-  return emit.mask(value, static_cast<int32_t>(bits));
-}
-
-static Value merge(Emitter &emit, Value lhs, Value rhs) {
-  return emit.create<LLVM::OrOp>(lhs, rhs);
-}
-
-/// Shifts left, or right by a negative amount.
-static Value shift(Emitter &emit, Value value, int amount) {
-  Value by = emit.constant(value.getType(), std::abs(amount));
-  if (amount < 0)
-    return emit.create<LLVM::LShrOp>(value, by);
-  return emit.create<LLVM::ShlOp>(value, by);
-}
-
-static Value callNVVM(Emitter &emit, const Twine &name, Type result,
-                      ValueRange operands) {
-  return emit
-      .create<LLVM::CallIntrinsicOp>(
-          result, emit.builder.getStringAttr("llvm.nvvm." + name), operands)
-      .getResult(0);
-}
-
-/// Four of the eight bytes of `low` and `high`, named by the low four nibbles
-/// of `selector`. A nibble of 8 or more spreads its byte's top bit.
-static Value permute(Emitter &emit, Value low, Value high, Value selector) {
-  return callNVVM(emit, "prmt", low.getType(), {low, high, selector});
-}
-
-/// Joins what `convert` gives for each `size` neighbours, `growth` values for
-/// each. The last group is filled up with zeros.
-static Values mapGroups(Emitter &emit, ValueRange inputs, size_t size,
-                        size_t growth,
-                        function_ref<Values(ValueRange)> convert) {
-  Values padded(inputs), results;
-  if (inputs.size() % size != 0)
-    padded.resize(llvm::alignTo(inputs.size(), size),
-                  emit.zero(inputs[0].getType()));
-  for (size_t first = 0; first < padded.size(); first += size)
-    llvm::append_range(results, convert(ArrayRef(padded).slice(first, size)));
-  results.truncate(inputs.size() * growth);
-  return results;
-}
-
-static Values splitPair(Emitter &emit, Value pair, Type element) {
-  return emit.unpack(emit.bitcast(pair, emit.builder.getI32Type()), element, 2);
-}
 
 /// Converts between floats of 16 bits or more, where that is exact.
 static Values convertExactly(Emitter &emit, Values values, Type to) {
@@ -123,10 +40,6 @@ static Values convertExactly(Emitter &emit, Values values, Type to) {
 //===----------------------------------------------------------------------===//
 // The cvt instructions
 //===----------------------------------------------------------------------===//
-
-static bool isFp8(Type type) {
-  return isa<Float8E4M3FNType, Float8E5M2Type>(type);
-}
 
 static bool hasInstructions(Emitter &emit, Type narrow) {
   return isFp8(narrow) ? emit.target.has(target::Fp8Conversions)
@@ -192,20 +105,6 @@ static Values narrowByInstruction(Emitter &emit, ValueRange values, Type to,
 //===----------------------------------------------------------------------===//
 // Widening
 //===----------------------------------------------------------------------===//
-
-/// Finishes a pair of `half` whose fields were filled from those of `from`.
-/// Such a number is the code's value times a power of two, even if subnormal.
-static Values correctBias(Emitter &emit, Value bits, Type from, Type half) {
-  Format narrow(from), wide(half);
-  int64_t factor = wide.encode(
-      APFloat(std::ldexp(1.0, narrow.minExponent - wide.minExponent)));
-  Type pair = VectorType::get(2, half);
-  return splitPair(emit,
-                   emit.create<LLVM::FMulOp>(
-                       emit.bitcast(bits, pair),
-                       emit.bitcast(word(emit, factor * bothHalves), pair)),
-                   half);
-}
 
 /// Widens a word with a code in each half.
 static Values widenByMultiplying(Emitter &emit, Value codes, Type from,
@@ -280,109 +179,11 @@ Values tile_gpu::widenNarrow(Emitter &emit, ValueRange codes, Type from,
                       RoundingMode::to_nearest_even);
 }
 
-/// Looks up a byte for each of four e2m1 magnitudes. There are eight of those,
-/// so the table is the two data operands of a permutation.
-static Value lookUp(Emitter &emit, Value magnitudes,
-                    function_ref<int64_t(unsigned)> getByte) {
-  std::array<int64_t, 2> table = {};
-  for (unsigned code = 0; code < 8; ++code)
-    table[code / 4] |= getByte(code) << 8 * (code % 4);
-  // The low half must be in a register, which ptxas would fill anew for each
-  // lookup if it knew the value. These two masks share no bit.
-  Type i32 = emit.builder.getI32Type();
-  Value zero = emit.create<LLVM::AndOp>(
-      callNVVM(emit, "read.ptx.sreg.lanemask.eq", i32, {}),
-      callNVVM(emit, "read.ptx.sreg.lanemask.lt", i32, {}));
-  return permute(emit, merge(emit, zero, word(emit, table[0])),
-                 word(emit, table[1]), magnitudes);
-}
-
-/// Widens the eight e2m1 of a word to an 8-bit float in 9 instructions, or to
-/// f16 in 13.
-static Values widenByTable(Emitter &emit, Value codes, Type to) {
-  auto getTop = [&](unsigned code) {
-    return Format(to).encode(
-               APFloat(APFloat::Float4E2M1FN(), APInt(4, code))) >>
-           (Format(to).width - 8);
-  };
-  Value allMagnitudes = mask(emit, codes, 0x77777777);
-  Value lowNibblesOnTop = shift(emit, codes, 4);
-  Values results;
-  for (bool isUpper : {false, true}) {
-    Value magnitudes =
-        isUpper ? shift(emit, allMagnitudes, -16) : allMagnitudes;
-    Value signs = permute(emit, lowNibblesOnTop, codes,
-                          word(emit, isUpper ? 0x7362 : 0x5140));
-    Value tops = merge(emit, lookUp(emit, magnitudes, getTop),
-                       mask(emit, signs, 0x80808080));
-    if (isFp8(to)) {
-      llvm::append_range(results,
-                         emit.unpack(tops, emit.builder.getI8Type(), 4));
-      continue;
-    }
-    Value bottoms = word(emit, 0);
-    for (int64_t interleave : {0x5140, 0x7362})
-      llvm::append_range(
-          results,
-          splitPair(emit, permute(emit, bottoms, tops, word(emit, interleave)),
-                    to));
-  }
-  return results;
-}
-
-/// Where a pair of bf16 has the sign, exponent and fraction of an e2m1.
-constexpr int64_t e2m1Fields = 0x81C0 * bothHalves;
-
-/// The word that `byte` was read into, if that was extended with its sign.
-static Value findSignedWord(Value byte) {
-  auto cut = byte.getDefiningOp<LLVM::TruncOp>();
-  return cut && cut.hasNoSignedWrap() && cut.getArg().getType().isInteger(32)
-             ? cut.getArg()
-             : Value();
-}
-
-/// Widens the eight e2m1 of a word to bf16. A table takes as many instructions
-/// for the fields, 15, but all of them in the integer pipe.
-static Values widenWordToBF16(Emitter &emit, Value codes, Type from) {
-  Value even = mask(emit, codes, 0x0F0F0F0F);
-  Value odd = mask(emit, shift(emit, codes, -4), 0x0F0F0F0F);
-  Values results;
-  for (int64_t byte = 0; byte < 4; ++byte) {
-    Value pair = permute(emit, even, odd, word(emit, 0x8480 + byte * 0x101));
-    Value bits = mask(emit, emit.mul(pair, (1 << 6) + (1 << 12)), e2m1Fields);
-    llvm::append_range(
-        results, correctBias(emit, bits, from, emit.builder.getBF16Type()));
-  }
-  return results;
-}
-
-/// The same for the two of a byte that was extended with its sign, in 3.
-static Values widenByteToBF16(Emitter &emit, Value code, Type from) {
-  // Each addend takes the borrow of a negative byte, so that its sign does not
-  // spread over the fields above.
-  Value magnitudesAndHighSign =
-      emit.add(emit.mul(code, (1 << 6) + (1 << 18)), 1 << 14);
-  Value lowSign = emit.add(shift(emit, code, 12), 1 << 20);
-  Value bits =
-      mask(emit, merge(emit, magnitudesAndHighSign, lowSign), e2m1Fields);
-  return correctBias(emit, bits, from, emit.builder.getBF16Type());
-}
-
 Values tile_gpu::widenPacked(Emitter &emit, ValueRange bytes, Type from,
                              Type to) {
   assert(isa<Float4E2M1FNType>(from) && "only e2m1 has two floats in a byte");
-  if (to.isBF16() && llvm::all_of(bytes, findSignedWord))
-    return mapGroups(emit, bytes, 1, 2, [&](ValueRange byte) {
-      return widenByteToBF16(emit, findSignedWord(byte[0]), from);
-    });
-  if (to.isBF16())
-    return mapGroups(emit, bytes, 4, 2, [&](ValueRange four) {
-      return widenWordToBF16(emit, emit.pack(four)[0], from);
-    });
-  if (isFp8(to) || (to.isF16() && !hasInstructions(emit, from)))
-    return mapGroups(emit, bytes, 4, 2, [&](ValueRange four) {
-      return widenByTable(emit, emit.pack(four)[0], to);
-    });
+  if (to.isBF16() || isFp8(to) || (to.isF16() && !hasInstructions(emit, from)))
+    return expandPacked(emit, bytes, from, to);
   Type f16 = emit.builder.getF16Type();
   if (to == f16)
     return mapGroups(emit, bytes, 1, 2, [&](ValueRange byte) {
@@ -392,95 +193,6 @@ Values tile_gpu::widenPacked(Emitter &emit, ValueRange bytes, Type from,
   if (tile::isNarrowFloat(to))
     return narrowFloats(emit, halves, f16, to, RoundingMode::to_nearest_even);
   return convertExactly(emit, halves, to);
-}
-
-//===----------------------------------------------------------------------===//
-// Widening with an offset
-//===----------------------------------------------------------------------===//
-
-/// From 16 to 32, a bf16 has one high byte, and counts eighths in its low one.
-/// So this plus any e2m1 is a table's byte beside a constant.
-constexpr float e2m1Offset = 24;
-
-static Value getNegativeOffsets(Emitter &emit) {
-  Type bf16 = emit.builder.getBF16Type();
-  return emit.bitcast(
-      word(emit, Format(bf16).encode(APFloat(-e2m1Offset)) * bothHalves),
-      VectorType::get(2, bf16));
-}
-
-/// A dot product with (0, 1), which unlike a shift leaves the integer pipe to
-/// the permutations.
-static Value getUpperHalf(Emitter &emit, Value bits) {
-  return callNVVM(emit, "idp2a.u.u", bits.getType(),
-                  {bits, word(emit, 0x100),
-                   emit.constant(emit.builder.getI1Type(), 0), word(emit, 0)});
-}
-
-/// The eight e2m1 of a word, each plus the offset, as four pairs of bf16.
-static Values addOffset(Emitter &emit, Value codes) {
-  Format bf16(emit.builder.getBF16Type());
-  auto encode = [&](unsigned code) {
-    APFloat value(APFloat::Float4E2M1FN(), APInt(4, code));
-    return bf16.encode(APFloat(e2m1Offset + value.convertToFloat()));
-  };
-  // One lookup takes every code as negative. The other adds the difference, but
-  // where the sign bit is set it spreads a table's top bit, which is zero.
-  auto getNegative = [&](unsigned code) { return encode(code + 8) & 0xFF; };
-  auto getDifference = [&](unsigned code) {
-    return encode(code) - encode(code + 8);
-  };
-  Values pairs;
-  Value magnitudes = mask(emit, codes, 0x77777777);
-  for (bool isUpper : {false, true}) {
-    auto select = [&](Value all) {
-      return isUpper ? getUpperHalf(emit, all) : all;
-    };
-    Value lows = emit.add(lookUp(emit, select(magnitudes), getNegative),
-                          lookUp(emit, select(codes), getDifference));
-    for (int64_t interleave : {0x4140, 0x4342})
-      pairs.push_back(
-          emit.bitcast(permute(emit, lows, word(emit, encode(0) >> 8),
-                               word(emit, interleave)),
-                       VectorType::get(2, emit.builder.getBF16Type())));
-  }
-  return pairs;
-}
-
-Values tile_gpu::widenWeights(Emitter &emit, ValueRange bytes, Type from,
-                              Type to) {
-  if (!to.isBF16() || llvm::all_of(bytes, findSignedWord))
-    return widenPacked(emit, bytes, from, to);
-  return mapGroups(emit, bytes, 4, 2, [&](ValueRange four) {
-    Values weights;
-    for (Value pair : addOffset(emit, emit.pack(four)[0]))
-      llvm::append_range(weights, splitPair(emit,
-                                            emit.create<LLVM::FAddOp>(
-                                                pair, getNegativeOffsets(emit)),
-                                            to));
-    return weights;
-  });
-}
-
-Values tile_gpu::scaleWeights(Emitter &emit, ValueRange weights,
-                              ValueRange scales) {
-  Values results;
-  for (size_t i = 0; i < weights.size(); i += 2) {
-    Operation *source = weights[i].getDefiningOp();
-    while (isa_and_present<LLVM::ExtractElementOp, LLVM::BitcastOp>(source))
-      source = source->getOperand(0).getDefiningOp();
-    auto sum = dyn_cast_or_null<LLVM::FAddOp>(source);
-    if (!sum)
-      return {};
-    Value factors =
-        emit.bitcast(emit.pack(scales.slice(i, 2))[0], sum.getType());
-    Value offsets = emit.create<LLVM::FMulOp>(factors, sum.getRhs());
-    llvm::append_range(results, splitPair(emit,
-                                          emit.create<LLVM::FMAOp>(
-                                              sum.getLhs(), factors, offsets),
-                                          weights[i].getType()));
-  }
-  return results;
 }
 
 //===----------------------------------------------------------------------===//

@@ -28,15 +28,6 @@ SmallVector<Value> widenNarrow(Emitter &emit, ValueRange codes, Type from,
 SmallVector<Value> widenPacked(Emitter &emit, ValueRange bytes, Type from,
                                Type to);
 
-/// The same in fewer instructions, where the sign of a zero does not matter.
-SmallVector<Value> widenWeights(Emitter &emit, ValueRange bytes, Type from,
-                                Type to);
-
-/// What `widenWeights` gave, times scales that were e4m3, for no further
-/// instruction on each weight. Empty if those weights do not allow it.
-SmallVector<Value> scaleWeights(Emitter &emit, ValueRange weights,
-                                ValueRange scales);
-
 /// The codes of `values`, which are of any float type, rounded once and
 /// saturated to the narrow float `to`.
 SmallVector<Value> narrowFloats(Emitter &emit, ValueRange values, Type from,

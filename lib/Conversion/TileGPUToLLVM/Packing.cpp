@@ -6,6 +6,7 @@
 
 #include "Fragment.h"
 #include "NarrowFloats.h"
+#include "PackedFloats.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Target/TensorMemory.h"
 

@@ -57,8 +57,15 @@ static int64_t chooseStages(tile::KernelOp kernel,
   int64_t staging = 0;
   kernel.walk([&](tile::StoreOp store) {
     auto role = store->getParentOfType<RoleOp>();
-    if (role && getTarget(kernel).has(target::TensorMaps))
-      staging = role.getAllWarps() * stagingSlotsPerWarp * stagingChunkBytes;
+    if (!role || !getTarget(kernel).has(target::TensorMaps))
+      return;
+    RankedTensorType tile = store.getValue().getType();
+    int64_t warps = role.getAllWarps();
+    int64_t whole = tile.getNumElements() *
+                    getStorageBits(tile.getElementType()) / 8 *
+                    (warps / role.getWarps());
+    staging = std::max(staging, std::min(whole, warps * stagingSlotsPerWarp *
+                                                    stagingChunkBytes));
   });
   int64_t stages = maxStages;
   for (; stages > 1; --stages) {

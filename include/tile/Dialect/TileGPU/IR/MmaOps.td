@@ -28,6 +28,11 @@ def TileGPU_MmaOp : TileGPU_Op<"mma", [
     overwrites it unless `if` is true. A `paired` one runs in the leader of two
     blocks, each of which has its own rows, and half of the right operand.
 
+    "mma.sync.x4" is four instructions, for which a lane holds 16 neighbours
+    along K. Its right operand may be P times as long as its left one. The left
+    operand and the result are then stacks of P parts along M, and part i meets
+    the i-th stretch of the right operand.
+
     With `sum_depth`, the instruction sums that many elements along K at a time,
     and threads add each such sum to the accumulator, times its scales. Otherwise
     the instruction applies the scales. Scales that are still tiles need
