@@ -52,6 +52,18 @@ static bool fitsTensorMemory(tile::KernelOp kernel) {
   return columns <= target::tmem::numColumns;
 }
 
+/// A copy of rows that are shorter than a sector finds the next trips' bytes in
+/// the L1 cache, which has what shared memory leaves.
+static int64_t getCacheReserve(tile::KernelOp kernel) {
+  constexpr int64_t sectorBytes = 32, cacheBytes = 32768;
+  WalkResult result = kernel.walk([](CopyOp copy) -> WalkResult {
+    BufferType type = copy.getBuffer().getType();
+    int64_t rowElements = type.getShape()[type.getLayout().getDigits()[0].axis];
+    return failure(rowElements * type.getElementBits() / 8 < sectorBytes);
+  });
+  return result.wasInterrupted() ? cacheBytes : 0;
+}
+
 static int64_t chooseStages(tile::KernelOp kernel,
                             ArrayRef<ChannelOp> channels) {
   int64_t staging = 0;
@@ -67,12 +79,13 @@ static int64_t chooseStages(tile::KernelOp kernel,
     staging = std::max(staging, std::min(whole, warps * stagingSlotsPerWarp *
                                                     stagingChunkBytes));
   });
+  int64_t wanted = staging + getCacheReserve(kernel);
   int64_t stages = maxStages;
   for (; stages > 1; --stages) {
     setDepth(channels, stages);
     // Channels that are released apart refill sooner, so they need one less.
     int64_t enough = minStagesBesideStaging - (channels.size() > 1 ? 1 : 0);
-    int64_t reserve = stages > enough ? staging : 0;
+    int64_t reserve = stages > enough ? wanted : 0;
     if (fitsTensorMemory(kernel) && SharedMemoryMap(kernel).size + reserve <=
                                         getTarget(kernel).sharedBytesPerBlock)
       break;

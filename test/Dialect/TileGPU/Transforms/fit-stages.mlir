@@ -71,3 +71,19 @@ tile.kernel @forced()
     %stage = tile_gpu.stage %ring[%slot] : !Buffer
   }
 }
+
+!Thin = !tile_gpu.buffer<8x8xf16, #tile_gpu.shared<[8 along 1 step 1, 8 along 0 step 1]>>
+
+// CHECK-LABEL: @room_for_the_cache_beside_short_rows
+// CHECK: channel "slots" depth 6{{$}}
+tile.kernel @room_for_the_cache_beside_short_rows(%v: !View, %i: index) {
+  %ring = tile_gpu.alloc "ring" : !Large
+  %thin = tile_gpu.alloc "thin" : !Thin
+  %slots = tile_gpu.channel "slots" depth 1 elastic
+  tile_gpu.role "load" warps 4 {
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Large
+    %rows = tile_gpu.stage %thin[%slot] : !Thin
+    tile_gpu.copy %v[%i, %i] into %rows : !View, !Thin
+  }
+}
