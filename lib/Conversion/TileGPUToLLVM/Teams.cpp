@@ -56,9 +56,12 @@ static Values lowerTakeOver(TakeOverOp op, Operands<TakeOverOp> operands,
   Value passes = emit.add(turns, team);
   ptx::waitBarrier(emit, barrier, emit.mask(emit.add(passes, 1), 1),
                    /*acrossBlocks=*/false);
-  Value wasPassed = emit.less(emit.i32(0), passes);
+  // Only the lane that arrives reads, so each barrier itself orders the word's
+  // accesses.
+  Value reads =
+      emit.both(emit.less(emit.i32(0), passes), emit.equal(prologue.lane, 0));
   forEachPlace(op, barrier, emit, prologue, [&](ChannelOp channel, Value word) {
-    Value place = ptx::load(emit, word, emit.i32(0), wasPassed)[0];
+    Value place = ptx::load(emit, word, emit.i32(0), reads)[0];
     setConsumerPlace(channel, ptx::makeUniform(emit, place), emit, prologue);
   });
   return {};
@@ -76,7 +79,7 @@ static Values lowerHandOver(HandOverOp op, Operands<HandOverOp> operands,
   });
   ptx::syncWarp(emit);
   ptx::arrive(emit, barrier, /*expectedBytes=*/{}, /*acrossBlocks=*/false,
-              ptx::elect(emit));
+              emit.equal(prologue.lane, 0));
   return {};
 }
 
