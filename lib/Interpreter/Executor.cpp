@@ -337,6 +337,14 @@ LogicalResult Executor::runFor(scf::ForOp loop) {
   uint64_t trips = countTrips(lower, getScalar(loop.getUpperBound()), step,
                               format, loop.getUnsignedCmp());
 
+  auto last = static_cast<Word>(lower + (trips - 1) * step);
+  auto next = static_cast<Word>(last + step);
+  bool isWide = counter.getType().isIndex() || counter.getType().isInteger(64);
+  if (isWide && trips != 0 &&
+      countTrips(last, next, step, format, loop.getUnsignedCmp()) == 0)
+    return emitError(loop.getLoc(),
+                     "the loop's counter overflows after its last trip");
+
   assign(loop.getRegionIterArgs(), loop.getInitArgs());
   for (uint64_t trip = 0; trip < trips; ++trip) {
     values[counter] = {format.fromBits(lower + trip * step)};

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+import tilejit
 from arrays import array, ints, operands, poison
 from blocks import Block
 from harness import assert_same, product, run
 from programs import LOAD_A, LOAD_B, MMA, STORE, kernel, loop
+from targets import INTERPRETER
 
 EXTENTS = 136, 136, 168
 
@@ -209,3 +211,44 @@ def test_every_block_runs_with_its_own_id(device, grid):
 def test_an_empty_grid_does_nothing(device, grid):
     out = poison("i32", 2, 2, 2)
     assert_same(run(device, BLOCK_IDS, out, grid=grid)[0], out.values)
+
+
+def counting(type, unsigned=""):
+    """Stores the number of trips and the last value of the counter."""
+    return f"""
+      tile.kernel @test(%out: !tile.view<?x{type}>, %from: {type}, %to: {type}, %step: {type}) {{
+        %c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        tile.grid %c1
+        %zero = arith.constant 0 : {type}
+        %one = arith.constant 1 : {type}
+        %r:2 = scf.for {unsigned} %i = %from to %to step %step
+            iter_args(%n = %zero, %last = %zero) -> ({type}, {type}) : {type} {{
+          %more = arith.addi %n, %one : {type}
+          scf.yield %more, %i : {type}, {type}
+        }}
+        %trips = tile.splat %r#0 : tensor<1x{type}>
+        %end = tile.splat %r#1 : tensor<1x{type}>
+        tile.store %trips, %out[%c0] : tensor<1x{type}> -> !tile.view<?x{type}>
+        tile.store %end, %out[%c1] : tensor<1x{type}> -> !tile.view<?x{type}>
+      }}"""
+
+
+@pytest.mark.targets("any", gpu=False)
+@pytest.mark.parametrize(
+    ("type", "unsigned", "bounds", "expected"),
+    [
+        ("i8", "", (100, 127, 64), [1, 100]),
+        ("i8", "", (-128, 127, 100), [3, 72]),
+        ("i8", "", (127, -128, 3), [0, 0]),
+        ("i16", "unsigned", (1, -1, -30000), [2, -29999]),
+        ("i32", "", (2**31 - 10, 2**31 - 1, 4), [3, 2**31 - 2]),
+    ],
+)
+def test_a_counter_that_wraps_after_its_last_trip(device, type, unsigned, bounds, expected):
+    assert_same(run(device, counting(type, unsigned), poison(type, 2), *bounds)[0], expected)
+
+
+def test_the_interpreter_reports_a_wide_counter_that_overflows():
+    with pytest.raises(tilejit.Error, match="counter overflows after its last trip"):
+        run(INTERPRETER, counting("i64"), poison("i64", 2), 2**63 - 10, 2**63 - 1, 4)

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "tile/Conversion/TileGPUToLLVM/Passes.h"
@@ -67,6 +68,34 @@ static void waitBeforeJoining(scf::ForOp loop) {
   scf::YieldOp::create(builder, loop.getInitArgs());
 }
 
+/// A counter of fewer than 64 bits may wrap after its last trip, and never
+/// reach the end. Such a loop counts its trips instead.
+static void countTrips(scf::ForOp loop) {
+  Value lower = loop.getLowerBound(), step = loop.getStep();
+  Type type = step.getType();
+  if (type.isIndex() || type.isInteger(64) || matchPattern(step, m_One()))
+    return;
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value zero = arith::ConstantIntOp::create(builder, type, 0);
+  Value runs =
+      arith::CmpIOp::create(builder,
+                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                            lower, loop.getUpperBound());
+  Value length = arith::SelectOp::create(
+      builder, runs,
+      arith::SubIOp::create(builder, loop.getUpperBound(), lower), zero);
+  loop.setUpperBound(arith::CeilDivUIOp::create(builder, length, step));
+  loop.setLowerBound(zero);
+  loop.setStep(arith::ConstantIntOp::create(builder, type, 1));
+  loop.setUnsignedCmp(true);
+
+  builder.setInsertionPointToStart(loop.getBody());
+  auto distance = arith::MulIOp::create(builder, loop.getInductionVar(), step);
+  loop.getInductionVar().replaceAllUsesExcept(
+      arith::AddIOp::create(builder, lower, distance), distance);
+}
+
 /// Rewrites a kernel as the scalar program of one thread.
 static LogicalResult lowerKernel(tile::KernelOp kernel,
                                  LLVM::GlobalOp sharedMemory) {
@@ -79,6 +108,7 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
       (void)loop.promoteIfSingleIteration(rewriter);
   });
   kernel.walk(waitBeforeJoining);
+  kernel.walk(countTrips);
   Prologue prologue(kernel, sharedMemory);
   startBlock(kernel, prologue);
   if (kernel->hasAttr(overlapAttrName))
