@@ -49,13 +49,15 @@ static bool ordersOthers(Operation *op) {
 
 static bool isDisjoint(Value root) {
   tile::FactsAttr facts = tile::getFacts(root);
-  return root.getDefiningOp<tile::WorkspaceOp>() ||
-         (facts && facts.getDisjoint());
+  return facts && facts.getDisjoint();
 }
 
 static bool mayOverlap(Value firstView, Value secondView) {
   Value firstRoot = tile::getRoot(firstView);
   Value secondRoot = tile::getRoot(secondView);
+  if (firstRoot.getDefiningOp<tile::WorkspaceOp>() ||
+      secondRoot.getDefiningOp<tile::WorkspaceOp>())
+    return firstRoot == secondRoot;
   // An address may lie in any argument, whatever the launch found of them.
   if (firstRoot.getDefiningOp<tile::IntToPtrOp>() ||
       secondRoot.getDefiningOp<tile::IntToPtrOp>())

@@ -42,6 +42,8 @@ def aligned_copy(array):
 @dataclasses.dataclass
 class Scalar:
     number: float
+    # If this is set, the number counts elements of that buffer, and the kernel gets the address.
+    buffer: str = ""
 
 
 @dataclasses.dataclass

@@ -120,6 +120,8 @@ class Generator(Draft):
 
         used = set()
         body = "".join(f"  {line}\n" for line in self.scope.render(used))
+        # On the CPU, an address must lie inside an argument.
+        used |= {memory.name for memory in self.memories if memory.address in used}
         parameters = [entry for name, entry in self.parameters.items() if name in used]
         header = "tile.kernel @random(" + ",".join(f"\n    {text}" for text, _ in parameters) + ")"
         # These operations would need it divided in other types.

@@ -92,11 +92,13 @@ class Arguments:
         self.values = [self._export(argument) for argument in case.arguments]
 
     def _export(self, argument):
-        if isinstance(argument, Scalar):
+        if not argument.buffer:
             return argument.number
         name, copy = argument.buffer, self.copies[argument.buffer]
         address = copy.data_ptr() if self.on_gpu else copy.ctypes.data
         element, size = self.case.buffers[name].element, self.contents[name].itemsize
+        if isinstance(argument, Scalar):
+            return address + argument.number * size
         return Exported(argument, element, size, address, self.on_gpu)
 
     def launch(self, kernel):

@@ -6,7 +6,7 @@ each block keeps to a slab of its own.
 
 import dataclasses
 
-from case import MARGIN, Buffer, View, reach
+from case import MARGIN, Buffer, Scalar, View, reach
 from draft import Counter
 from ir import EXACT, is_float, names, size_of
 
@@ -34,6 +34,7 @@ class Memory:
     type: str = ""
     # If `name` is a pointer: the offset, the extents and the strides to make the view from.
     recipe: tuple | None = None
+    address: str = ""  # The parameter that stands in for the pointer, if one does.
 
     @property
     def facts(self):
@@ -130,6 +131,12 @@ def declare(g, memory):
         )
         view = View(view.buffer, [before + high + 1], [1], view.offset - before)
         type = f"!tile.ptr<{element}>"
+        if g.flaw("address", 0.15):
+            memory.address = f"{memory.name}_address"
+            g.parameters[memory.address] = (
+                f"{memory.address}: index",
+                Scalar(view.offset, view.buffer),
+            )
     else:
         is_static = g.quirk("static", 0.2)
         shape, strides = (
@@ -268,10 +275,14 @@ def open_view(g, memory):
     if extents and g.flaw("shorter", 0.15):
         most = g.with_constant("arith.remui", g.value(None, "index", leaf=True), 70)
         extents = [*extents[:-1], g.apply("arith.minsi", extents[-1], most)]
+    base = memory.name
+    if memory.address:
+        base = g.fresh(None, memory.buffer.element, "pointer")
+        g.define([base], f"tile.int_to_ptr {memory.address} : !tile.ptr<{memory.buffer.element}>")
     view = g.fresh(None, memory.buffer.element, "view")
     g.define(
         [view],
-        f"tile.make_view {memory.name}{f' offset {offset}' if offset else ''} "
+        f"tile.make_view {base}{f' offset {offset}' if offset else ''} "
         f"extents [{names(extents)}] strides [{names(strides)}] : {memory.type}",
     )
     return view.name

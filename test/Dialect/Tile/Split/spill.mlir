@@ -86,3 +86,15 @@ tile.kernel @product_with_two_users(%y: !Matrix, %z: !Matrix, %i: index, %s: f32
   tile.store %d, %y[%i, %i] : !Square -> !Matrix
   tile.store %d, %z[%i, %i] : !Square -> !Matrix
 }
+
+// An address may lie in any argument, but not in the workspace.
+// CHECK-LABEL: @through_an_address
+// CHECK: tile.workspace
+// CHECK-NOT: tile.workspace
+tile.kernel @through_an_address(%address: index, %y: !View {tile.facts = #apart}, %i: index) {
+  %p = tile.int_to_ptr %address : !tile.ptr<f32>
+  %x = tile.make_view %p extents [%i] strides [%i] : !tile.view<?xf32>
+  // expected-remark @below {{its user may overwrite memory}}
+  %t = tile.load %x[%i] : !tile.view<?xf32> -> !Tile
+  tile.store %t, %y[%i] : !Tile -> !View
+}
