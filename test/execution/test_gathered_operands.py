@@ -80,3 +80,14 @@ def test_runs_are_only_as_long_as_they_are_aligned(device, shift, is_async):
     if device.kind != "interp":
         remarks = "".join(variant(device, source, arguments).remarks)
         assert ("not known to take aligned runs" not in remarks) == is_async
+
+
+def test_a_view_without_a_unit_stride_is_gathered_by_element(device):
+    """Every index is constant along the rows, which makes no run of them."""
+    source = gathering("%starts")
+    (_, *others), _ = problem(64, 96)
+    a = ints("bf16", 50, 96, seed=1, strides=(192, 2))
+    rows = others[2].values[:, 0]
+    picked = np.where(((rows >= 0) & (rows < 50))[:, None], a.wide[rows % 50], 0)
+    expected = product(np.repeat(picked[:, ::32], 32, axis=1), others[0].wide)
+    assert_same(run(device, source, a, *others)[2], expected)

@@ -29,6 +29,8 @@ static bool takesWholeRuns(tile::GatherOp gather, int axis, Runs &runs) {
 /// The longest runs that an asynchronous copy can move, or 0.
 static int64_t findWidth(tile::GatherOp gather, ShareOp share,
                          const tile::FactAnalysis &facts) {
+  if (!tile::getUnitStrideAxis(gather.getView()))
+    return 0;
   int64_t elementBytes = share.getType().getElementBits() / 8;
   int axis = getRowAxis(share);
   for (int64_t width =
