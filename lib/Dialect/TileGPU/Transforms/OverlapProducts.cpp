@@ -2,6 +2,7 @@
 
 #include "RotateLoop.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
@@ -187,10 +188,17 @@ int64_t Overlapper::countLiveRegisters() {
 
 static int64_t getRegisterBudget(Operation *op) {
   return op->getParentOfType<RoleOp>().getRegisters().value_or(
-      target::getRegistersAtLaunch(getNumWarps(getKernel(op))));
+      target::getRegistersAtLaunch(getNumWarps(getKernel(op)),
+                                   getTarget(op).occupancy));
 }
 
 std::optional<std::string> Overlapper::findObstacle() {
+  if (!loop.getStep().getType().isIndex() &&
+      !matchPattern(loop.getStep(), m_One()))
+    return "the loop's counter may wrap after its first trip; use an index";
+  // Peeling a trip would give the store's staging buffer a second user.
+  if (containsOp<TmaStoreOp>(loop))
+    return "its loop stores a tile by TMA";
   MmaOp last = products.back();
   finish.insert(getOwnAwait(last));
   if (!collectSlot(last.getRhs()))

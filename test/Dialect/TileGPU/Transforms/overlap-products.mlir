@@ -131,3 +131,29 @@ tile.kernel @too_many_registers(%a: !View {tile.facts = #aligned},
   %result = arith.truncf %total : !Sum to !Tall
   tile.store %result, %a[%c0, %c0] : !Tall -> !View
 }
+
+// CHECK-LABEL: @scores_are_stored
+// CHECK-NOT: keep
+// CHECK: tile_gpu.tma_store
+// CHECK-NOT: keep
+tile.kernel @scores_are_stored(%a: !View {tile.facts = #aligned},
+                               %b: !View {tile.facts = #aligned},
+                               %c: !View {tile.facts = #aligned},
+                               %d: !View {tile.facts = #aligned}, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c128 = arith.constant 128 : index
+  %zeros = arith.constant dense<0.0> : !Sum
+  %x = tile.load %a[%c0, %c0] : !View -> !Tall
+  %total = scf.for %i = %c0 to %n step %c128 iter_args(%sum = %zeros) -> !Sum {
+    %y = tile.load %b[%i, %c0] : !View -> !Square
+    %first = tile.mma %x, %y, %zeros : !Tall, !Square -> !Sum
+    %p = arith.truncf %first : !Sum to !Tall
+    tile.store %p, %d[%i, %c0] : !Tall -> !View
+    %z = tile.load %c[%i, %c0] : !View -> !Square
+    // expected-remark @+1 {{does not overlap the next trip, because its loop stores a tile by TMA}}
+    %next = tile.mma %p, %z, %sum : !Tall, !Square -> !Sum
+    scf.yield %next : !Sum
+  }
+  %result = arith.truncf %total : !Sum to !Tall
+  tile.store %result, %a[%c0, %c0] : !Tall -> !View
+}
