@@ -111,6 +111,9 @@ def test_a_cluster_adds_up_two_sums(device):
     ("source", "fields", "reason"),
     [
         (GEMM, {"split_k": 2, "teams": 2}, "the schedule has teams or multicast"),
+        (GEMM, {"split_k": 2, "persistent": 1}, "schedule.persistent is 1"),
+        (GEMM, {"teams": 2, "persistent": 0}, "schedule.persistent is 0"),
+        (GEMM.replace("%kk = %start", "%kk = %row"), {"split_k": 2}, "a constant start"),
         (kernel(loop(), STORE, 'tile.print "done"'), {"multicast": 1}, "effects other than stores"),
         (kernel(loop(), STORE, sum="f16", type="f16"), {"split_k": 2}, "in f32 or i32"),
         (
@@ -119,10 +122,26 @@ def test_a_cluster_adds_up_two_sums(device):
             "a store comes before the end of the loop",
         ),
     ],
-    ids=["two ways", "print", "narrow sum", "early store"],
+    ids=[
+        "two ways",
+        "persistent",
+        "not persistent",
+        "moving start",
+        "print",
+        "narrow sum",
+        "early store",
+    ],
 )
 def test_sharing_that_would_show_is_refused(device, source, fields, reason):
     if device.kind == "interp":
         pytest.skip("the interpreter has no schedule")
     with pytest.raises(tilejit.Error, match=f"is not possible, because .*{reason}"):
         get_kernel(source, device, tiles(64, 64, 32, **fields)).compile()
+
+
+@pytest.mark.targets("sm_90a")
+def test_a_cluster_keeps_a_negative_zero(device):
+    start = "%minus = arith.constant -0.0 : f32\n%start = tile.splat %minus : !Sum"
+    source = kernel(start, loop(end="%end", start="%start"), STORE, more="%end: index")
+    arguments = *operands(64, 64, 32, out="f32"), 0
+    assert_same(run(device, source, *arguments, settings=tiles(64, 64, 32, split_k=2))[2], -0.0)

@@ -213,27 +213,32 @@ static LogicalResult planGrid(tile::KernelOp kernel, Schedule &schedule) {
 static LogicalResult planSharing(tile::KernelOp kernel,
                                  ArrayRef<Product> products,
                                  Schedule &schedule) {
-  auto refuse = [&](StringRef field, std::optional<StringRef> obstacle) {
+  std::optional<int64_t> forced = Schedule::of(kernel).persistent;
+  auto refuse = [&](StringRef field, int64_t persistent,
+                    std::optional<StringRef> obstacle) {
+    if (!obstacle && forced.value_or(persistent) != persistent)
+      obstacle = persistent == 1 ? "schedule.persistent is 0"
+                                 : "schedule.persistent is 1";
     if (obstacle)
       emitError(kernel.getLoc())
           << "schedule." << field << " is not possible, because " << *obstacle;
+    schedule.persistent = persistent;
     return obstacle.has_value();
   };
   if ((schedule.teams > 1 &&
-       refuse("teams", findTeamObstacle(kernel, products))) ||
+       refuse("teams", /*persistent=*/1, findTeamObstacle(kernel, products))) ||
       (schedule.multicast > 0 &&
-       refuse("multicast", findMulticastObstacle(kernel, products))))
+       refuse("multicast", /*persistent=*/1,
+              findMulticastObstacle(kernel, products))))
     return failure();
   bool sharesAcrossBlocks = schedule.teams > 1 || schedule.multicast > 0;
-  if (sharesAcrossBlocks)
-    schedule.persistent = 1;
+
   if (schedule.splitK.value_or(1) == 1 || containsOp<ClusterSumOp>(kernel))
     return success();
-  if (refuse("split_k", sharesAcrossBlocks
-                            ? "the schedule has teams or multicast"
-                            : findSplitKObstacle(kernel, products)))
+  if (refuse("split_k", /*persistent=*/0,
+             sharesAcrossBlocks ? "the schedule has teams or multicast"
+                                : findSplitKObstacle(kernel, products)))
     return failure();
-  schedule.persistent = 0;
   splitTrips(cast<scf::ForOp>(products.front().op->getParentOp()),
              *schedule.splitK);
   return success();

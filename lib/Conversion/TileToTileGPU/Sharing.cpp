@@ -3,6 +3,7 @@
 #include "tile/Conversion/TileToTileGPU/Sharing.h"
 
 #include "Slice.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Dialect/TileGPU/IR/Launcher.h"
 
 using namespace mlir;
@@ -74,15 +75,18 @@ tile_gpu::findSplitKObstacle(tile::KernelOp kernel,
   if (std::optional<StringRef> obstacle = findClusterObstacle(kernel, products))
     return obstacle;
   auto loop = dyn_cast<scf::ForOp>(products.front().op->getParentOp());
+  // With a small start and step, no block's counter can overflow.
+  auto isSmall = [](Value bound) {
+    std::optional<int64_t> value = getConstantIntValue(bound);
+    return bound.getType().isIndex() && value && llvm::isUInt<32>(*value);
+  };
   if (!loop || loop->getParentOp() != kernel ||
-      !loop.getInductionVar().getType().isIndex() ||
-      loop.getConstantStep().value_or(APInt::getAllOnes(64)).getActiveBits() >
-          32 ||
+      !isSmall(loop.getLowerBound()) || !isSmall(loop.getStep()) ||
       llvm::any_of(products, [&](const Product &product) {
         return product.op->getParentOp() != loop;
       }))
-    return "the products are not all in one outermost loop with a constant "
-           "step";
+    return "the products, once split to fit, are not all in one outermost loop "
+           "with a constant start and step";
   if (!llvm::all_of(loop.getRegionIterArgs(), [&](BlockArgument sum) {
         return isOnlyAddedTo(sum, loop);
       }))

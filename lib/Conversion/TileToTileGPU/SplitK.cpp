@@ -20,8 +20,12 @@ void tile_gpu::splitTrips(scf::ForOp loop, int64_t numBlocks) {
   loop.setStep(
       builder.createOrFold<arith::MulIOp>(loop.getStep(), index(numBlocks)));
   for (OpOperand &initial : loop.getInitArgsMutable()) {
-    Type type = initial.get().getType();
-    Value zeros = arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+    // Adding -0.0 changes nothing, not even the sign of a zero.
+    RankedTensorType type = getTileType(initial.get().getType());
+    Value zeros = arith::ConstantOp::create(
+        builder, type.getElementType().isF32()
+                     ? TypedAttr(DenseElementsAttr::get(type, -0.0F))
+                     : builder.getZeroAttr(type));
     initial.set(
         arith::SelectOp::create(builder, isFirst, initial.get(), zeros));
   }
