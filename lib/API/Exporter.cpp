@@ -42,8 +42,7 @@ static Result<Family> compileFamily(const CachingCompiler &compiler,
                                     const VariantKey &key) {
   Result<std::vector<Candidate>> candidates = compiler.getCandidates(key);
   TILEJIT_TRY(candidates.status());
-  // Every other schedule of every combination would make the file far too
-  // large.
+  // With the cost model's schedules, the file would be several times as large.
   std::erase_if(*candidates, [&](const Candidate &candidate) {
     return std::ranges::any_of(candidate.settings, [&](const auto &setting) {
       return setting.first.starts_with("schedule.") &&

@@ -7,6 +7,7 @@ tilejit_library(TilePipeline MLIR
 
 tilejit_library(TileCompiler MLIR
   BytecodeLimits.cpp
+  Candidates.cpp
   Compiler.cpp
   CostModel.cpp
   Describe.cpp

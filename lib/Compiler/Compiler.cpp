@@ -2,7 +2,7 @@
 
 #include "tile/Compiler/Compiler.h"
 
-#include "CostModel.h"
+#include "Candidates.h"
 #include "Describe.h"
 #include "Explain.h"
 #include "ForeignLaunch.h"

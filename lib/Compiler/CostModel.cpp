@@ -1,14 +1,12 @@
-//===- CostModel.cpp - Which constants and schedule suit a launch ---------===//
+//===- CostModel.cpp - How long a launch takes ----------------------------===//
 //
 // A launch takes waves of blocks, and a trip of a block takes as long as its
-// products or its loads do. The figures are cycles. They come from timing about
-// a hundred schedules of the GEMM example at 22 shapes on an H200.
+// products or its loads do. The figures are cycles, fitted to an H200.
 //
 //===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
 
-#include "FitToTarget.h"
 #include "HostExprBuilder.h"
 #include "tile/Analysis/FactAnalysis.h"
 #include "tile/Analysis/MemoryOrder.h"
@@ -17,8 +15,8 @@
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
+using tilejit::compiler::countBytes;
 using tilejit::compiler::HostExprBuilder;
-using tilejit::runtime::Candidate;
 using tilejit::runtime::HostExpr;
 using HostOp = HostExpr::Op;
 
@@ -40,9 +38,6 @@ static constexpr int64_t cyclesToStartCluster = 300;
 static constexpr int64_t cyclesPerClusterSum = 3300, remoteBytesPerCycle = 24;
 /// For a loop whose bounds a launch does not know.
 static constexpr int64_t guessedTrips = 8;
-/// Tiles that fit as they are should win over tiles that must be split.
-static constexpr int64_t splitPenalty = 2;
-
 static HostExpr max(const HostExpr &lhs, const HostExpr &rhs) {
   return HostExpr::binary(HostOp::MaxS, lhs, rhs);
 }
@@ -53,7 +48,7 @@ static HostExpr divideUp(const HostExpr &lhs, const HostExpr &rhs) {
   return HostExpr::binary(HostOp::CeilDivS, lhs, max(rhs, 1));
 }
 
-static int64_t getBytes(Value tile) {
+int64_t tilejit::compiler::countBytes(Value tile) {
   RankedTensorType type = getTileType(tile.getType());
   return type.getNumElements() * getStorageBits(type.getElementType()) / 8;
 }
@@ -102,7 +97,7 @@ Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
     productCycles[product.op] = plan.cycles;
     if (tiling.atom->family != target::MmaFamily::Warpgroup)
       continue;
-    // A width of 104 was seen to take as long as one of 112.
+    // A wide instruction takes as long as the next multiple of 16 columns.
     if (tiling.n > tiling.atom->m)
       productCycles[product.op] =
           plan.cycles * llvm::divideCeilSigned(tiling.n, 16) * 16 / tiling.n;
@@ -142,7 +137,7 @@ HostExpr Estimator::estimateLoad(tile::LoadOp load) {
   tile::Access access(load);
   std::optional<int> axis = access.getContiguousAxis();
   if (!axis || access.shape.size() != 2)
-    return llvm::divideCeilSigned(getBytes(load), lineBytes) * lineTenths;
+    return llvm::divideCeilSigned(countBytes(load), lineBytes) * lineTenths;
   // A tile's rows are cut into equal powers of two.
   int64_t rowBytes = access.shape[*axis] * access.getElementBytes();
   HostExpr rows = access.shape[1 - *axis];
@@ -179,12 +174,12 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
     reads += bytesRead.lookup(&op);
     auto load = dyn_cast<tile::LoadOp>(op);
     if (load && isAfterProducts(load)) {
-      others += getBytes(load) / epilogueBytesPerCycle;
+      others += countBytes(load) / epilogueBytesPerCycle;
     } else if (load) {
       loads = loads + estimateLoad(load);
-      stageBytes += getBytes(load);
+      stageBytes += countBytes(load);
     } else if (auto store = dyn_cast<tile::StoreOp>(op)) {
-      others += getBytes(store.getValue()) / epilogueBytesPerCycle;
+      others += countBytes(store.getValue()) / epilogueBytesPerCycle;
     }
     auto loop = dyn_cast<scf::ForOp>(op);
     for (Region &inner : op.getRegions()) {
@@ -222,7 +217,7 @@ HostExpr Estimator::estimate() {
     for (Operation *product : llvm::make_first_range(productCycles))
       rest = rest +
              (cyclesPerClusterSum +
-              others * getBytes(product->getResult(0)) / remoteBytesPerCycle);
+              others * countBytes(product->getResult(0)) / remoteBytesPerCycle);
     // Larger clusters leave some multiprocessors over.
     usable = others == 1 ? usable : divideUp(usable * 10, 11);
   }
@@ -237,99 +232,9 @@ HostExpr Estimator::estimate() {
   return schedule.multicast > 0 ? total + cyclesToStartCluster : total;
 }
 
-//===----------------------------------------------------------------------===//
-// Schedules
-//===----------------------------------------------------------------------===//
-
-/// Whether teams would be a gain: one warpgroup keeps the tensor cores busy
-/// alone, and has the registers for the sums and what the epilogue loads.
-static bool suitsTeams(tile::KernelOp kernel, ArrayRef<Product> products,
-                       const Schedule &teams) {
-  constexpr int64_t mostRegisters = 192;
-  constexpr int64_t bytesPerRegister =
-      4 * target::warpsPerWarpgroup * layout::lanesPerWarp;
-  int64_t registers = 0;
-  for (const Product &product : products) {
-    Product::Plan plan = product.plan(teams);
-    if (product.route.atom->family != target::MmaFamily::Warpgroup ||
-        plan.otherRegisters != 0 || product.isExpanded(true) ||
-        product.isExpanded(false))
-      return false;
-    registers += plan.sumRegisters;
-  }
-  kernel.walk([&](tile::LoadOp load) {
-    if (!load->getParentOfType<scf::ForOp>())
-      registers += getBytes(load) / bytesPerRegister;
-  });
-  return registers <= mostRegisters;
-}
-
-/// The ways to share work that the kernel allows, as changes to `planned`.
-static std::vector<Schedule> listSchedules(tile::KernelOp kernel,
+HostExpr tilejit::compiler::estimateCycles(tile::KernelOp kernel,
                                            ArrayRef<Product> products,
-                                           const Schedule &planned) {
-  std::vector<Schedule> all = {planned};
-  // The estimates do not cover work between a loop's products.
-  if (containsOp<tile::ReduceOp, tile::ScanOp>(kernel))
-    return all;
-  Schedule teams = planned;
-  teams.teams = 2;
-  teams.splitM = teams.splitN = 1;
-  teams.warps = target::warpsPerWarpgroup;
-  if (!findTeamObstacle(kernel, products) &&
-      suitsTeams(kernel, products, teams))
-    all.push_back(teams);
-  if (!findMulticastObstacle(kernel, products))
-    for (const Schedule &single : std::vector<Schedule>(all))
-      for (int64_t multicast : {1, 2})
-        all.emplace_back(single).multicast = multicast;
-
-  int64_t sumBytes = 0;
-  for (const Product &product : products)
-    sumBytes += getBytes(product.op->getResult(0));
-  if (!findSplitKObstacle(kernel, products) &&
-      sumBytes <= getTarget(kernel).sharedBytesPerBlock / 4)
-    for (int64_t splitK : {2, 4})
-      all.emplace_back(planned).splitK = splitK;
-  return all;
-}
-
-static bool leavesScheduleOpen(tile::KernelOp kernel) {
-  Schedule schedule = Schedule::of(kernel);
-  return llvm::all_of(Schedule::getFields(), [&](const Schedule::Field &field) {
-    return !(schedule.*field.member) || field.member == &Schedule::emulation;
-  });
-}
-
-FailureOr<std::vector<Candidate>>
-tilejit::compiler::estimateSchedules(tile::KernelOp kernel) {
-  bool isOpen = leavesScheduleOpen(kernel);
-  FailureOr<bool> isSplit = splitAndPlan(kernel);
-  if (failed(isSplit))
-    return failure();
-  FailureOr<std::vector<HostExpr>> grid = HostExprBuilder().buildGrid(kernel);
-  FailureOr<std::vector<Product>> products = Product::findAll(kernel);
-  if (failed(grid) || failed(products))
-    return failure();
-  // The caller's grid was made for certain constants, so none may look better.
-  if (grid->empty())
-    return std::vector<Candidate>{{{}, HostExpr()}};
-
-  Schedule planned = Schedule::of(kernel);
-  std::vector<Candidate> candidates;
-  for (const Schedule &schedule :
-       isOpen && !*isSplit ? listSchedules(kernel, *products, planned)
-                           : std::vector<Schedule>{planned}) {
-    if (isOpen && schedule.multicast > std::ssize(*grid))
-      continue;
-    Candidate &candidate = candidates.emplace_back();
-    candidate.cycles =
-        Estimator(kernel, *products, schedule, *grid).estimate() *
-        (*isSplit ? splitPenalty : 1);
-    for (const Schedule::Field &field : Schedule::getFields())
-      if (const std::optional<int64_t> &value = schedule.*field.member;
-          value && value != planned.*field.member)
-        candidate.settings[("schedule." + field.name).str()] = *value;
-  }
-  return candidates;
+                                           const Schedule &schedule,
+                                           ArrayRef<HostExpr> grid) {
+  return Estimator(kernel, products, schedule, grid).estimate();
 }

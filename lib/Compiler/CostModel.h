@@ -1,18 +1,21 @@
-//===- CostModel.h - Which constants and schedule suit a launch -*- C++ -*-===//
+//===- CostModel.h - How long a launch takes --------------------*- C++ -*-===//
 
 #ifndef TILE_COMPILER_COSTMODEL_H
 #define TILE_COMPILER_COSTMODEL_H
 
-#include "tile/Dialect/Tile/IR/Tile.h"
-#include "tile/Runtime/CodeSource.h"
+#include "tile/Conversion/TileToTileGPU/Product.h"
+#include "tile/Runtime/HostExpr.h"
 
 namespace tilejit::compiler {
 
-/// The schedules that are worth a launch's attention for a specialized kernel,
-/// as the settings that lead to them, each with the cycles that it takes. The
-/// first has no settings. Splits the kernel as needed, and plans it.
-mlir::FailureOr<std::vector<runtime::Candidate>>
-estimateSchedules(mlir::tile::KernelOp kernel);
+/// Roughly the cycles that a launch of a planned kernel takes under `schedule`.
+runtime::HostExpr
+estimateCycles(mlir::tile::KernelOp kernel,
+               llvm::ArrayRef<mlir::tile_gpu::Product> products,
+               const mlir::tile_gpu::Schedule &schedule,
+               llvm::ArrayRef<runtime::HostExpr> grid);
+
+int64_t countBytes(mlir::Value tile);
 
 } // namespace tilejit::compiler
 

@@ -54,8 +54,12 @@ static Table explainSchedule(tile::KernelOp kernel,
     table.push_back({"fields", llvm::join(fields, ", ")});
   table.push_back({"block", describeCount(record.threadsPerBlock, "thread")});
   if (record.clusterSize > 1)
-    table.push_back({"cluster", concat(record.clusterSize,
-                                       " blocks share each logical block")});
+    table.push_back(
+        {"cluster",
+         concat(record.clusterSize,
+                schedule.multicast > 0
+                    ? " neighbouring logical blocks share their loads"
+                    : " blocks share each logical block")});
   table.push_back(
       {"grid",
        record.blocksPerMultiprocessor == 0

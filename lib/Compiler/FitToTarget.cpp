@@ -42,22 +42,27 @@ static bool shrinkTiles(SplitLimits &limits, const tile::Measure &tiles) {
   return true;
 }
 
+static void assign(KernelOp kernel, OwningOpRef<KernelOp> source) {
+  kernel.getBodyRegion().takeBody(source->getBodyRegion());
+  kernel->setDiscardableAttrs((*source)->getDiscardableAttrDictionary());
+}
+
 FailureOr<bool> tilejit::compiler::splitAndPlan(KernelOp kernel) {
   if (failed(tile::unpackViews(kernel)))
     return failure();
   tile::unbatchProducts(kernel);
-  SplitLimits limits;
-  bool isSplit = false;
-  do {
+  // Each try starts from the whole tiles, so that chunks do not nest.
+  OwningOpRef<KernelOp> whole = kernel.clone();
+  for (SplitLimits limits;; assign(kernel, whole->clone())) {
     if (!isForced(kernel))
       limits.maxOperandBytes = getMaxStageBytes(kernel);
-    isSplit |= tile::splitTiles(kernel, limits);
+    bool isSplit = tile::splitTiles(kernel, limits);
     if (succeeded(tile_gpu::planSchedule(kernel)))
       return isSplit;
-  } while (kernel->removeAttr(tile_gpu::overfullAttrName) &&
-           !isForced(kernel) &&
-           shrinkTiles(limits, tile::measureTiles(kernel)));
-  return failure();
+    if (!kernel->hasAttr(tile_gpu::overfullAttrName) || isForced(*whole) ||
+        !shrinkTiles(limits, tile::measureTiles(kernel)))
+      return failure();
+  }
 }
 
 namespace {
@@ -96,11 +101,6 @@ private:
 };
 
 } // namespace
-
-static void assign(KernelOp kernel, OwningOpRef<KernelOp> source) {
-  kernel.getBodyRegion().takeBody(source->getBodyRegion());
-  kernel->setDiscardableAttrs((*source)->getDiscardableAttrDictionary());
-}
 
 Attempt Fitter::attempt(const SplitLimits &limits) {
   Attempt result = {.limits = limits};

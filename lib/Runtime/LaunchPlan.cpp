@@ -63,7 +63,7 @@ uint32_t getNumPhysicalBlocks(const LaunchRecord &record,
   int64_t limit = maxBlocks;
   if (record.blocksPerMultiprocessor != 0)
     limit = std::min(limit, record.blocksPerMultiprocessor * multiprocessors);
-  // A whole cluster runs one logical block.
+  // A cluster runs one logical block, or more; then spare clusters end at once.
   return std::min<int64_t>(grid.getNumBlocks(),
                            std::max<int64_t>(limit / cluster, 1)) *
          cluster;

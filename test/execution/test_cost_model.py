@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from harness import example, get_kernel, tiles
+from programs import LOAD_A, LOAD_B, STORE, kernel, loop
 from targets import Device
 
 HOPPER = Device("sim", "sm_90a")
@@ -59,3 +60,23 @@ def test_a_forced_axis_that_the_grid_lacks_is_still_compiled():
     kernel = get_kernel(source, HOPPER, tiles(64, 64, 64, multicast=2))
     matrices = [np.empty((64, 64), ml_dtypes.bfloat16) for _ in range(3)]
     assert "multicast::cluster" in kernel.compile_for(*matrices).text
+
+
+def test_a_tile_that_fits_only_after_several_halvings_is_estimated():
+    first = "%half = tile.mma %a_tile, %computed, %sum : !A, !B -> !Sum"
+    second = "%a_again = tile.load %a[%col, %kk] : !In -> !A", LOAD_B
+    last = "%next = tile.mma %a_again, %b_tile, %half : !A, !B -> !Sum"
+    computed = "%one = arith.constant 1.0 : bf16\n%computed = tile.splat %one : !B"
+    source = kernel(computed, loop(LOAD_A, first, *second, last), STORE)
+    settings = tiles(3, 128, 16, occupancy=3)
+    # Since the arrays overlap, loaded tiles have to be kept, and not loaded again.
+    c = np.empty((64, 64), np.float32)
+    a = b = c.view(ml_dtypes.bfloat16)
+    remarks = get_kernel(source, HOPPER, settings).compile_for(a, b, c, format="tile-gpu").remarks
+    assert any("computed in chunks" in remark for remark in remarks)
+
+
+def test_an_export_has_one_schedule_for_each_combination():
+    exported = get_kernel(example("gemm"), HOPPER, tiles(128, 128, 64)).export()
+    assert b"wgmma" in exported
+    assert b"multicast::cluster" not in exported
