@@ -1,5 +1,6 @@
 tilejit_unit_test(VariantTests
   CacheTest.cpp
+  PackedCandidatesTest.cpp
   StandInCompiler.cpp
   TuningTest.cpp
   VariantTest.cpp
