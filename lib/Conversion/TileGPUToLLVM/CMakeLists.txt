@@ -4,14 +4,17 @@ tilejit_library(TileGPUToLLVM
   ClusterSum.cpp
   Combine.cpp
   DependentLaunch.cpp
+  Elementwise.cpp
   Emitter.cpp
   Fragment.cpp
+  Frame.cpp
   GlobalMemory.cpp
   Indexed.cpp
   InlinePTX.cpp
   Instructions.cpp
   MmaInstructions.cpp
   MmaOperands.cpp
+  NamedBarriers.cpp
   NarrowFloats.cpp
   Output.cpp
   Overlap.cpp
@@ -24,7 +27,6 @@ tilejit_library(TileGPUToLLVM
   TensorMemory.cpp
   TileGPUToLLVM.cpp
   Tma.cpp
-  Turns.cpp
   WarpMma.cpp
   Wgmma.cpp
   LINK MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM

@@ -131,6 +131,7 @@ using Operands = Lowerings::Operands<OpType>;
 void addBlockLowerings(Lowerings &lowerings);
 void addChannelLowerings(Lowerings &lowerings);
 void addCombineLowerings(Lowerings &lowerings);
+void addElementwiseLowerings(Lowerings &lowerings);
 void addGlobalMemoryLowerings(Lowerings &lowerings);
 void addIndexedLowerings(Lowerings &lowerings);
 void addOutputLowerings(Lowerings &lowerings);
@@ -138,10 +139,10 @@ void addRegisterLowerings(Lowerings &lowerings);
 void addSharedMemoryLowerings(Lowerings &lowerings);
 void addTmaLowerings(Lowerings &lowerings);
 void addMmaLowerings(Lowerings &lowerings);
+void addNamedBarrierLowerings(Lowerings &lowerings);
 void addOverlapLowerings(Lowerings &lowerings);
 void addPackingLowerings(Lowerings &lowerings);
 void addTensorMemoryLowerings(Lowerings &lowerings);
-void addTurnLowerings(Lowerings &lowerings);
 
 /// A product by instructions that take both operands from registers.
 Values lowerWarpMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
@@ -158,6 +159,9 @@ Values convertNarrowType(Operation *op, ValueRange source, Emitter &emit);
 
 /// Whether `op` is a conversion that upstream's lowering would get wrong.
 bool isMisconvertedByLLVM(Operation *op);
+
+/// Waits for all threads of the block.
+void syncBlock(tile::KernelOp kernel, Emitter &emit);
 
 /// Waits for all threads of the role that `op` is part of.
 void syncRole(Operation *op, Emitter &emit);

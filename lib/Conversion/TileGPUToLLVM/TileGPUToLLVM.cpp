@@ -137,9 +137,9 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
   for (auto add :
        {addBlockLowerings, addChannelLowerings, addCombineLowerings,
         addGlobalMemoryLowerings, addIndexedLowerings, addOutputLowerings,
-        addPackingLowerings, addRegisterLowerings, addTensorMemoryLowerings,
-        addSharedMemoryLowerings, addTmaLowerings, addTurnLowerings,
-        addOverlapLowerings, addMmaLowerings})
+        addPackingLowerings, addElementwiseLowerings, addRegisterLowerings,
+        addTensorMemoryLowerings, addSharedMemoryLowerings, addTmaLowerings,
+        addNamedBarrierLowerings, addOverlapLowerings, addMmaLowerings})
     add(lowerings);
   // The lowerings look at the original operands, which this mode keeps.
   ConversionConfig config;
