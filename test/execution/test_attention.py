@@ -35,6 +35,7 @@ SMALL = {"BM": 128, "BN": 32, "D": 32}
 SCALE = 0.3
 # The weights and the result are each rounded to the 8 bits of a bf16.
 TOLERANCE = 2**-6
+pytestmark = pytest.mark.targets(*TARGETS)
 
 
 def visible(queries, keys, causal, window=None):
@@ -82,7 +83,6 @@ def assert_close(actual, expected, tolerance=TOLERANCE):
     np.testing.assert_allclose(actual.astype(float), expected, rtol=tolerance, atol=tolerance)
 
 
-@pytest.mark.targets(*TARGETS)
 def test_causal_grouped_heads_with_ragged_ends(device):
     q, k, v, o = heads(150, 170, 24, q_heads=2, kv_heads=1)
     result = run_text(device, q, k, v, o, SCALE, True, settings=SMALL)
