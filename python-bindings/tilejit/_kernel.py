@@ -14,15 +14,28 @@ _Candidates = Mapping[str, Iterable[int]]
 _Choice = TypeVar("_Choice", bound=enum.Enum)
 
 
-def _choose(choices: type[_Choice], name: str) -> _Choice:
-    if name not in choices.__members__:
+def choose(choices: type[_Choice], name: object) -> _Choice:
+    if not isinstance(name, str) or name not in choices.__members__:
         known = ", ".join(choices.__members__)
         raise Error(f"unknown {choices.__name__.lower()} {name!r}; use one of {known}")
     return choices[name]
 
 
-def _encode(text: str | bytes) -> bytes:
+def _encode(what: str, text: object, advice: str = "") -> bytes:
+    if not isinstance(text, str | bytes):
+        raise Error(f"{what} is {text!r}, but must be a string{advice}")
     return text.encode(errors="surrogateescape") if isinstance(text, str) else text
+
+
+def _target(name: object) -> str:
+    if not isinstance(name, str):
+        raise Error(f"a target is a string such as 'sm_90a', not {name!r}")
+    return name
+
+
+def _check_names(what: str, given: object, example: str) -> None:
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise Error(f"{what} are {given!r}, but must be a dict by name, such as {example}")
 
 
 def _integer(what: str, value: Any, lowest: int = -(2**63), limit: int = 2**63) -> int:
@@ -31,7 +44,15 @@ def _integer(what: str, value: Any, lowest: int = -(2**63), limit: int = 2**63) 
     return operator.index(value)
 
 
+def read_settings(settings: Mapping[str, int] | None) -> dict[str, int]:
+    if settings is None:
+        return {}
+    _check_names("the settings", settings, "{'BN': 128}")
+    return {name: _integer(f"the setting {name!r}", value) for name, value in settings.items()}
+
+
 def _candidates(candidates: _Candidates) -> dict[str, list[int]]:
+    _check_names("the candidates", candidates, "{'BN': [128, 256]}")
     for name, values in candidates.items():
         if not isinstance(values, Iterable):
             raise Error(f"the candidates for {name!r} are {values!r}; give a list of integers")
@@ -53,11 +74,11 @@ class Kernel(_core.Kernel):
 
     def compile(self, *, format: _Format = "ptx") -> Compilation:
         """Compiles ahead of time, for the facts that the source states."""
-        return self._compile(_choose(_core.Format, format))
+        return self._compile(choose(_core.Format, format))
 
     def compile_for(self, *arguments: object, format: _Format = "ptx") -> Compilation:
         """The variant that a launch with `arguments` uses. Runs nothing."""
-        return self._compile_for(arguments, _choose(_core.Format, format))
+        return self._compile_for(arguments, choose(_core.Format, format))
 
     def autotune(
         self,
@@ -87,7 +108,8 @@ class Kernel(_core.Kernel):
         lists = list(examples)
         if not all(isinstance(example, tuple | list) for example in lists):
             raise Error("each example is a tuple of arguments, as in examples=[(a, b, c)]")
-        names = [targets] if isinstance(targets, str) else list(targets)
+        is_one = isinstance(targets, str | bytes) or not isinstance(targets, Iterable)
+        names = [_target(name) for name in ([targets] if is_one else targets)]
         return self._export(names, [tuple(example) for example in lists])
 
     def __repr__(self) -> str:
@@ -121,13 +143,13 @@ class Program:
         0 turns the disk cache off.
         """
         candidates: dict[str, list[int]] | None = {} if autotune else None
-        if isinstance(autotune, Mapping):
+        if not isinstance(autotune, int | None):
             candidates = _candidates(autotune)
         kernel = self._program.get_kernel(
-            _encode(name),
-            _choose(_core.Device, device),
-            target,
-            {key: _integer(f"the setting {key!r}", v) for key, v in (settings or {}).items()},
+            _encode("the kernel's name", name),
+            choose(_core.Device, device),
+            _target(target),
+            read_settings(settings),
             _integer("seed", seed, 0, 2**64),
             os.fsencode(cache_dir or ""),
             None if cache_size is None else _integer("cache_size", cache_size, 0, 2**64),
@@ -143,4 +165,5 @@ def load(path: str | os.PathLike[str]) -> Program:
 
 def parse(source: str | bytes, name: str = "<source>") -> Program:
     """As `load`, from the contents of such a file. Messages call it `name`."""
-    return Program(_core.parse(_encode(source), _encode(name)))
+    text = _encode("the source", source, " or bytes; tilejit.load reads a file")
+    return Program(_core.parse(text, _encode("the source's name", name)))

@@ -20,12 +20,21 @@ def _get_bits(name: str) -> int:
     return PACKED_BITS[name]
 
 
+def _get_dtype_name(array: object) -> str:
+    import numpy as np
+
+    if not isinstance(array, np.ndarray):
+        advice = "; use numpy.frombuffer" if isinstance(array, bytes | bytearray) else ""
+        raise Error(f"expected a NumPy array, but got a {type(array).__name__}{advice}")
+    return str(array.dtype.name)
+
+
 def _regroup(array: NDArray[uint8], axis: int, bits: int, new_bits: int) -> NDArray[uint8]:
     """Reads the low `bits` of each byte along `axis` as one string, and cuts that anew."""
     import numpy as np
 
-    if not -array.ndim <= axis < array.ndim:
-        raise Error(f"an array of rank {array.ndim} has no axis {axis}")
+    if axis not in range(-array.ndim, array.ndim):
+        raise Error(f"an array of rank {array.ndim} has no axis {axis!r}")
     rows = np.moveaxis(array, axis, -1)
     *outer, extent = rows.shape
     if extent * bits % new_bits:
@@ -39,7 +48,7 @@ def _regroup(array: NDArray[uint8], axis: int, bits: int, new_bits: int) -> NDAr
 
 def pack(array: NDArray[Any], axis: int = -1) -> NDArray[uint8]:
     """The bytes of a NumPy array of a 4- or 6-bit type, packed and contiguous along `axis`."""
-    bits = _get_bits(array.dtype.name)
+    bits = _get_bits(_get_dtype_name(array))
     return _regroup(array.view("uint8"), axis, bits, 8)
 
 
@@ -47,7 +56,12 @@ def unpack(packed: NDArray[Any], dtype: DTypeLike, axis: int = -1) -> NDArray[An
     """The inverse of `pack`."""
     import numpy as np
 
-    if packed.dtype.name not in ("int8", "uint8"):
+    if _get_dtype_name(packed) not in ("int8", "uint8"):
         raise Error(f"packed bytes are uint8 or int8, but got {packed.dtype.name}")
-    bits = _get_bits(np.dtype(dtype).name)
+    try:
+        bits = _get_bits(np.dtype(dtype).name)
+    except TypeError:
+        raise Error(
+            f"{dtype!r} is no NumPy type; use one of ml_dtypes: {', '.join(PACKED_BITS)}"
+        ) from None
     return _regroup(packed.view("uint8"), axis, 8, bits).view(dtype)

@@ -181,6 +181,35 @@ def carries_a_dataclass(a, b):
     return mean.total // max(mean.count, 1) + (a > b) * 1000
 
 
+@dataclasses.dataclass(frozen=True, slots=True)
+class Slotted:
+    total: int
+
+
+def carries_a_dataclass_with_slots(a, b):
+    kept = Slotted(b)
+    for i in range(a):
+        kept = Slotted(kept.total + i) if i % 2 else kept
+    return kept.total
+
+
+def compares_containers(a, b):
+    tests = [(a, 1) == (2, 1), (a, b) != (0, 0), [a, (b, "x")] == [5, (4, "x")], (a, 1) == (a, 2)]
+    tests += [(a, b) == (a,), (a,) == [a], {"a": a, "b": 1} == {"b": b, "a": 2}, a is None]
+    tests += [4 in (a, b), 0 not in [a, b], 5 in (a, 5), (a, b) in {(2, 1), (5, 0)}]
+    return sum(1 << bit if test else 0 for bit, test in enumerate(tests))
+
+
+def changes_what_the_loop_itself_made(a, b):
+    outside, total = [1, 2], 0
+    for i in range(a):
+        items, table, copied = iter(outside), np.zeros(2, int), outside.copy()
+        table.reshape(1, 2).fill(3)
+        copied.append(b)
+        total += next(items) * i + sum(x for x in items) + int(table.sum()) + sum(copied)
+    return total
+
+
 def clamp(x, low=-2, *, high):
     if x < low:
         return low
@@ -235,6 +264,9 @@ def make_closure(weight):
         reuses_a_name_with_another_type,
         carries_structures,
         carries_a_dataclass,
+        carries_a_dataclass_with_slots,
+        compares_containers,
+        changes_what_the_loop_itself_made,
         helpers,
         *make_closure(3),
     ],
@@ -338,6 +370,42 @@ def test_tiles_pass_through_loops_and_branches(device):
     x = np.array([16, 3, 1, 0.5, -8, 2], np.float32)
     halve_until_small(x, device=device)
     assert x.tolist() == [5, 4.75, 5, 4.5, -4, 5]
+
+
+def test_shapes_are_compared_at_run_time():
+    @tilejit.kernel(device="interp")
+    def check(x, y):
+        assert x.shape == y.shape
+
+    check(np.zeros((2, 3)), np.zeros((2, 3)), grid=[1])
+    with pytest.raises(tilejit.Error, match=r"x\.shape == y\.shape"):
+        check(np.zeros((2, 3)), np.zeros((2, 4)), grid=[1])
+
+
+def test_a_container_that_a_branch_assigns_is_a_copy():
+    @tilejit.kernel(device="interp")
+    def change(x, n):
+        a = b = [0.0]
+        if n > 5:
+            a = [1.0]
+        a[0] = 5.0
+        x[0], x[1] = a[0], b[0]
+
+    x = np.ones(2)
+    change(x, 3, grid=[1])
+    assert x.tolist() == [5, 0]
+
+
+def test_values_print_inside_dicts_and_nested_f_strings(capfd):
+    @tilejit.kernel(device="interp")
+    def show(n, *, wrap=lambda n: {"n": n, 2: [f"<{n}>"]}):
+        inner = f"n={n}"
+        print(wrap(n), f"({inner})")
+
+    show(3, grid=[1])
+    assert "{'n': 3, 2: [<3>]} (n=3)" in capfd.readouterr().out
+    with pytest.raises(tilejit.Error, match="cannot become part of a string"):
+        show(3, grid=[1], wrap=Slotted)
 
 
 def test_a_named_extent_is_a_value_inside_a_loop():

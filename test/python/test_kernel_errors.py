@@ -11,7 +11,7 @@ import tilejit
 import tilejit.language as tl
 
 HEADER = """\
-import itertools, math, tilejit, tilejit.language as tl
+import heapq, itertools, math, numpy, types, tilejit, tilejit.language as tl
 
 @tilejit.kernel
 def other():
@@ -74,8 +74,8 @@ MISTAKES = {
     "needs a compile-time exponent": "n**n  # here",
     # Arguments of the language's functions.
     "expected an element type": "t.to('f16')  # here",
-    "'nearest' is no rounding choice": "t.to(tl.f16, 'nearest')  # here",
-    "'sub' is no atomic choice": "x.atomic('sub', (0, 0), 1)  # here",
+    "unknown rounding 'nearest'": "t.to(tl.f16, 'nearest')  # here",
+    "unknown atomic 'sub'": "x.atomic('sub', (0, 0), 1)  # here",
     "not a str": "x.store((0, 0), 'a')  # here",
     "does not fit 64 bits": "n + 2**64  # here",
     "inline PTX must be": "tl.inline_ptx(1, t, tl.f32)  # here",
@@ -109,8 +109,7 @@ MISTAKES = {
 }
 
 
-@pytest.mark.parametrize(("message", "body"), MISTAKES.items(), ids=list(MISTAKES))
-def test_a_mistake_is_named_and_shown(message, body, tmp_path):
+def check_refused(message, body, tmp_path):
     source = HEADER + textwrap.indent(body, "    ") + "\n"
     path = tmp_path / "wrong.py"
     path.write_text(source)
@@ -122,6 +121,63 @@ def test_a_mistake_is_named_and_shown(message, body, tmp_path):
     assert message in heading
     assert quoted == line
     assert caret.strip() == "^"
+
+
+@pytest.mark.parametrize(("message", "body"), MISTAKES.items(), ids=list(MISTAKES))
+def test_a_mistake_is_named_and_shown(message, body, tmp_path):
+    check_refused(message, body, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "use", ["{8: 1.0}.get(N, 9.0)", "{8: 1.0}[N]", "3 in {n, 5}", "{(n, 1): 2}", "set([n])"]
+)
+def test_a_run_time_value_is_no_key(use, tmp_path):
+    check_refused("cannot be a key of a dict or in a set", f"{use}  # here", tmp_path)
+
+
+@pytest.mark.parametrize("use", ["(n > 1) is True", "False is not (n > 1)", "n is N"])
+def test_a_run_time_value_has_no_identity_to_compare(use, tmp_path):
+    check_refused("'is' cannot compare", f"{use}  # here", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "'n=%s' % n",
+        "'%r %s' % (n, 1)",
+        "'{}'.format(n)",
+        "'{a}'.format(a=[n])",
+        "str(n)",
+        "repr({'n': n})",
+        "str(f'{n}')",
+        "format(n, '4')",
+    ],
+)
+def test_a_run_time_value_does_not_print_as_its_type(text, tmp_path):
+    check_refused("cannot become part of a string", f"print({text})  # here", tmp_path)
+
+
+@pytest.mark.parametrize("region", ["if n:", "for i in range(n):"])
+@pytest.mark.parametrize(
+    ("made", "change"),
+    [
+        ("iter([1, 2])", "next(w)"),
+        ("iter([1, 2])", "w.__next__()"),
+        ("iter([1, 2])", "1 in w"),
+        ("zip([1], [2])", "for a, b in w: print(a)"),
+        ("(v for v in [1, 2])", "sum(w)"),
+        ("(v for v in [1, 2])", "a, b = w"),
+        ("numpy.zeros(2)", "w.fill(7.0)"),
+        ("numpy.zeros(2)", "numpy.add(w, 1, out=w)"),
+        ("numpy.zeros(2)", "w.reshape(1, 2)[0] = 1"),
+        ("[1]", "list.append(w, 2)"),
+        ("[1]", "heapq.heappush(w, 2)"),
+        ("{'a': []}", "w.get('a').append(1)"),
+        ("types.SimpleNamespace(a=1)", "setattr(w, 'a', 2)"),
+    ],
+)
+def test_state_from_outside_cannot_change_at_run_time(made, change, region, tmp_path):
+    check_refused("from outside", f"w = {made}\n{region}\n    {change}  # here", tmp_path)
 
 
 def test_an_error_in_a_helper_shows_the_calls_that_led_there():

@@ -72,6 +72,17 @@ def test_keywords_are_compile_time_values_and_constants():
     assert "negf" not in scale.text(x, 2.0)
 
 
+def test_settings_are_merged_name_by_name():
+    @tilejit.kernel(device="sim", settings={"M": 2})
+    def fill(x, *, M: tl.Constant = 8, N: tl.Constant = 8):
+        x.store((0, 0), tl.zeros((M, N)))
+
+    x, configured = np.ones((8, 8), np.float32), fill.configure(settings={"N": 4})
+    assert fill.compile_for(x, settings={"N": 16}).constants == {"M": 2, "N": 16}
+    assert configured.compile_for(x).constants == {"M": 2, "N": 4}
+    assert configured.compile_for(x, settings={"M": 1}).constants == {"M": 1, "N": 4}
+
+
 def test_equal_keywords_of_different_types_give_different_kernels():
     @tilejit.kernel(device="interp")
     def show(*, value):

@@ -5,12 +5,13 @@ import functools
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
-from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .._core import Dispatcher, Kernel
 from . import flow
-from .intrinsics import replace_builtin
+from .effects import call_plain
+from .intrinsics import check_text, replace_builtin
 from .scope import Scope
 from .session import Refusal, current
 from .source import Definition, find_definition, read_source
@@ -18,11 +19,6 @@ from .statements import Executor
 from .values import Handle
 
 _PACKAGE = __name__.partition(".")[0]
-_CHANGING_METHODS = frozenset(
-    name
-    for changing, fixed in [(list, tuple), (set, frozenset), (dict, Mapping)]
-    for name in set(dir(changing)) - set(dir(fixed)) - {"copy", "fromkeys", "__reversed__"}
-)
 
 
 class Frame(Executor):
@@ -125,12 +121,11 @@ def call(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -
         return call(function.func, [*function.args, *arguments], {**function.keywords, **keywords})
     if isinstance(function, Dispatcher | Kernel):
         raise Refusal("a kernel cannot launch a kernel; share code through a plain function")
-    if isinstance(function, BuiltinMethodType) and function.__name__ in _CHANGING_METHODS:
-        if isinstance(function.__self__, list | set | dict):
-            current().check_may_change(function.__self__)
-    elif isinstance(function, FunctionType):
-        if _is_helper(function, [arguments, dict(keywords)]):
-            function = interpret(function, read_source(function)) or function
-    elif isinstance(method := getattr(type(function), "__call__", None), FunctionType):  # noqa: B004
+    if isinstance(function, FunctionType) and _is_helper(function, [arguments, dict(keywords)]):
+        function = interpret(function, read_source(function)) or function
+    if isinstance(function, Function):
+        return function(*arguments, **keywords)
+    if isinstance(method := getattr(type(function), "__call__", None), FunctionType):  # noqa: B004
         return call(method, [function, *arguments], keywords)
-    return replace_builtin(function)(*arguments, **keywords)
+    result = call_plain(replace_builtin(function), arguments, keywords)
+    return check_text(result, [arguments, keywords])

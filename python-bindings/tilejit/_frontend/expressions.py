@@ -3,16 +3,16 @@
 import ast
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from . import flow, regions
-from .intrinsics import make_text
+from .intrinsics import check_text, find_values, make_text
 from .regions import truth
 from .scope import Scope
 from .session import MAX_STEPS, Place, Refusal, current
 from .source import Definition
-from .values import Handle, Value
+from .values import Handle, Value, as_number
 
 # The names are those of the module `operator`, where "i" + name works in place.
 BINARY = {
@@ -54,18 +54,53 @@ def negate(value: object) -> Value | bool:
     return ~tested if isinstance(tested, Value) else not tested
 
 
+def _invert(holds: Any) -> Any:
+    return ~holds if isinstance(holds, Value) else not holds
+
+
+def _join(tests: Iterable[Any], join: Callable[[Any, Any], Any], start: bool) -> Any:
+    """`all` if `start` is True, and else `any`, but for each element of tiles."""
+    joined: Any = start
+    for test in tests:
+        if isinstance(test, Value):
+            joined = test if joined is start else join(joined, test)
+        elif bool(test) is not start:
+            return not start
+    return joined
+
+
+def _are_compared_by_item(a: object, b: object) -> bool:
+    """Whether Python's own comparison would ask for the truth of a run-time value."""
+    alike = any(isinstance(a, kind) and isinstance(b, kind) for kind in (tuple, list, dict))
+    return alike and bool(find_values([a, b]))
+
+
+def _equal(a: Any, b: Any) -> Any:
+    if not _are_compared_by_item(a, b):
+        return a == b
+    if len(a) != len(b) or (isinstance(a, dict) and a.keys() != b.keys()):
+        return False
+    keys = a if isinstance(a, dict) else range(len(a))
+    return _join((a[key] is b[key] or _equal(a[key], b[key]) for key in keys), operator.and_, True)
+
+
+def _differ(a: Any, b: Any) -> Any:
+    return _invert(_equal(a, b)) if _are_compared_by_item(a, b) else a != b
+
+
 def _contains(item: Any, container: Any) -> Any:
-    if not isinstance(item, Value):
+    current().check_may_consume(container)
+    if not find_values([item, container] if isinstance(container, tuple | list) else item):
         return item in container
-    found: Any = False
-    for candidate in unroll(container):
-        found = (item == candidate) | found
-    return found
+    return _join((_equal(item, other) for other in unroll(container)), operator.or_, False)
 
 
-def _lacks(item: Any, container: Any) -> Any:
-    found = _contains(item, container)
-    return ~found if isinstance(found, Value) else not found
+def _is(a: object, b: object) -> bool:
+    values = [x for x in (a, b) if isinstance(x, Value)]
+    numbers = [x for x in (a, b) if as_number(x) is not None]
+    if a is not b and values and len(values + numbers) == 2:
+        raise Refusal(f"'is' cannot compare {values[0]!r}, which is known only at run time; use ==")
+    return a is b
 
 
 _UNARY: dict[type[ast.unaryop], Callable[[Any], Any]] = {
@@ -76,16 +111,16 @@ _UNARY: dict[type[ast.unaryop], Callable[[Any], Any]] = {
 }
 
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
+    ast.Eq: _equal,
+    ast.NotEq: _differ,
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
-    ast.Is: operator.is_,
-    ast.IsNot: operator.is_not,
+    ast.Is: _is,
+    ast.IsNot: lambda a, b: not _is(a, b),
     ast.In: _contains,
-    ast.NotIn: _lacks,
+    ast.NotIn: lambda item, container: _invert(_contains(item, container)),
 }
 
 
@@ -95,6 +130,12 @@ def unroll(iterable: Any) -> tuple[Any, ...]:
     if len(items) > MAX_STEPS:
         raise Refusal(f"cannot unroll more than {MAX_STEPS} items")
     return items
+
+
+def consume(iterable: Any) -> tuple[Any, ...]:
+    """As `unroll`, which unlike this also works outside a kernel."""
+    current().check_may_consume(iterable)
+    return unroll(iterable)
 
 
 class Evaluator:
@@ -133,7 +174,7 @@ class Evaluator:
         values: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
-                values += self._then(node, unroll, node.value)
+                values += self._then(node, consume, node.value)
             else:
                 values.append(self.evaluate(node))
         return values
@@ -161,7 +202,9 @@ class Evaluator:
         return self._made(self._evaluate_all(node.elts))
 
     def _evaluate_Set(self, node: ast.Set) -> Any:
-        return self._made(set(self._evaluate_all(node.elts)))
+        items = self._evaluate_all(node.elts)
+        self.at(node)
+        return self._made(set(items))
 
     def _evaluate_Dict(self, node: ast.Dict) -> Any:
         made: dict[Any, Any] = {}
@@ -177,7 +220,9 @@ class Evaluator:
 
     def _evaluate_BinOp(self, node: ast.BinOp) -> Any:
         function = getattr(operator, f"__{BINARY[type(node.op)]}__")
-        return self._made(self._then(node, function, node.left, node.right))
+        operands = self._evaluate_all([node.left, node.right])
+        self.at(node)
+        return self._made(check_text(function(*operands), operands))
 
     def _evaluate_IfExp(self, node: ast.IfExp) -> Any:
         condition = self.test(node.test)
@@ -237,7 +282,7 @@ class Evaluator:
 
     def _evaluate_FormattedValue(self, node: ast.FormattedValue) -> Any:
         value = self.evaluate(node.value)
-        if any(isinstance(leaf, Value) for leaf in regions.get_leaves(value)):
+        if find_values(value):
             if node.format_spec:
                 self.refuse(node, "a format specification for a run-time value")
             return value
@@ -259,9 +304,9 @@ class Evaluator:
                     yield self._evaluate_all(parts)
                 else:
                     inner = clauses[depth + 1].iter
-                    yield from visit(self._then(inner, unroll, inner), depth + 1)
+                    yield from visit(self._then(inner, consume, inner), depth + 1)
 
-        outermost = self._then(clauses[0].iter, unroll, clauses[0].iter)
+        outermost = self._then(clauses[0].iter, consume, clauses[0].iter)
         outer = self.scope
         self.scope = Scope(flow.union(flow.get_assigned(c.target) for c in clauses), outer)
         rows = list(visit(outermost, 0))
@@ -272,7 +317,7 @@ class Evaluator:
         return self._made(self._generate(node.generators, node.elt))
 
     def _evaluate_GeneratorExp(self, node: ast.GeneratorExp) -> Any:
-        return iter(self._generate(node.generators, node.elt))
+        return self._made(iter(self._generate(node.generators, node.elt)))
 
     def _evaluate_SetComp(self, node: ast.SetComp) -> Any:
         return self._made(set(self._generate(node.generators, node.elt)))
@@ -309,7 +354,7 @@ class Evaluator:
             write(value)
             return
         self.at(target)
-        items, targets = list(unroll(value)), list(target.elts)
+        items, targets = list(consume(value)), list(target.elts)
         for position, part in enumerate(targets):
             if isinstance(part, ast.Starred) and len(items) >= len(targets) - 1:
                 end = position + len(items) - len(targets) + 1

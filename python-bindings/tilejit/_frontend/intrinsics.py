@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from . import regions
 from .session import Refusal, builder
-from .values import Value, apply, lower_all, lower_value
+from .values import Value, apply, lower_all, lower_value, refuse_text
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -51,21 +51,39 @@ def _reversed(sequence: Any) -> Any:
     return Range(start + (count - 1) * step, start - step, -step)
 
 
+def find_values(value: object) -> list[Value]:
+    """The run-time values in `value`, at any depth."""
+    if isinstance(value, Value):
+        return [value]
+    parts = value.parts if isinstance(value, Text) else regions.get_parts(value)
+    return [found for part in parts or () for found in find_values(part)]
+
+
+def check_text(result: Any, operands: object) -> Any:
+    """Python writes what a container holds with `repr`, which of a value gives only the type."""
+    if isinstance(result, str):
+        for value in find_values(operands):
+            if repr(value) in result:
+                refuse_text(value)
+    return result
+
+
 def _flatten_text(value: object) -> list[str | Value]:
     if isinstance(value, Text):
         return list(value.parts)
     if isinstance(value, Value):
         return [value]
-    if type(value) in (tuple, list) and any(
-        isinstance(v, Value) for v in regions.get_leaves(value)
-    ):
+    if type(value) is dict and find_values(value):
+        entries = [make_text([f"{key!r}: ", item]) for key, item in value.items()]
+        return ["{", *_join(entries, ", "), "}"]
+    if type(value) in (tuple, list) and find_values(value):
         assert isinstance(value, tuple | list)
         brackets = "[]" if isinstance(value, list) else ("(", ",)" if len(value) == 1 else ")")
         return [brackets[0], *_join(value, ", "), brackets[1]]
-    return [str(value)]
+    return [check_text(str(value), value)]
 
 
-def _join(values: tuple[object, ...] | list[object], separator: str) -> list[str | Value]:
+def _join(values: Iterable[object], separator: str) -> list[str | Value]:
     return [part for value in values for part in (separator, *_flatten_text(value))][1:]
 
 

@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any, overload
 
 from .._core import ArgumentType, Compilation, Dispatcher, Error, Parameter, Tuning
-from .._kernel import Kernel, Program
+from .._kernel import Kernel, Program, read_settings
 from . import calls, parameters
 from .session import Place, Refusal, open_session
 from .source import read_source
@@ -74,23 +74,25 @@ class KernelFunction(Dispatcher):
         functools.update_wrapper(self, definition.function, updated=())
         self.name = definition.function.__name__
         self._definition = definition
-        self._keywords = self._check(keywords)
+        self._keywords = self._merge({}, keywords)
         self._kernels: dict[object, Kernel] = {}
         self._texts: dict[Kernel, str] = {}
 
-    def _check(self, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    def _merge(self, fixed: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """`keywords` replace those that are `fixed`, but settings do so one by one."""
         known = [*self._definition.parameters.compile_time, *_OPTIONS]
         for name in keywords:
             if name not in known:
                 raise Error(
                     f"kernel {self.name!r} has no keyword {name!r}; it has {', '.join(known)}"
                 )
-        return dict(keywords)
+        settings = read_settings(fixed.get("settings")) | read_settings(keywords.get("settings"))
+        return {**fixed, **keywords, "settings": dict(sorted(settings.items()))}
 
     def _make(self, given: Sequence[ParameterType] | None, keywords: Mapping[str, Any]) -> Kernel:
         declared = self._definition.parameters
         types = declared.resolve_types(given)
-        merged = self._keywords | self._check(keywords)
+        merged = self._merge(self._keywords, keywords)
         # Calls that differ only in what the annotations override share one kernel and its tuning.
         key = types, _make_key(merged)
         if key not in self._kernels:
@@ -105,7 +107,7 @@ class KernelFunction(Dispatcher):
 
     def configure(self, **keywords: Any) -> "KernelFunction":
         """The same function with these keywords fixed. Keep it: it has its own kernels."""
-        return KernelFunction(self._definition, self._keywords | keywords)
+        return KernelFunction(self._definition, self._merge(self._keywords, keywords))
 
     def specialize(self, *arguments: object, **keywords: Any) -> Kernel:
         """The kernel that a call with `arguments` launches.

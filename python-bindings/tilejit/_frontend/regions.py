@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -37,14 +38,22 @@ def truth(value: object) -> Value | bool:
 def _is_record(value: object) -> bool:
     """Whether `value` is an instance of one of the user's dataclasses."""
     is_ours = type(value).__module__.startswith(__package__)
-    return dataclasses.is_dataclass(type(value)) and hasattr(value, "__dict__") and not is_ours
+    return dataclasses.is_dataclass(type(value)) and not is_ours
 
 
-def _get_parts(value: object) -> list[Any] | None:
+def get_attributes(value: Any) -> dict[str, Any]:
+    """Those in the `__dict__` of `value`, and in its slots if it is a dataclass."""
+    fields = dataclasses.fields(value) if _is_record(value) else ()
+    slots = [f.name for f in fields if inspect.ismemberdescriptor(getattr(type(value), f.name, 0))]
+    filled = {name: getattr(value, name) for name in slots if hasattr(value, name)}
+    return {**filled, **getattr(value, "__dict__", {})}
+
+
+def get_parts(value: object) -> list[Any] | None:
     if isinstance(value, dict):
         return list(value.values())
     if _is_record(value):
-        return list(vars(value).values())
+        return list(get_attributes(value).values())
     return list(value) if isinstance(value, tuple | list) else None
 
 
@@ -53,20 +62,22 @@ def _is_leaf(value: object) -> bool:
 
 
 def get_leaves(value: object) -> list[Any]:
-    parts = _get_parts(value)
+    parts = get_parts(value)
     if parts is None:
         return [value] if _is_leaf(value) else []
     return [leaf for part in parts for leaf in get_leaves(part)]
 
 
 def _replace_leaves(value: Any, leaves: Iterator[Any]) -> Any:
-    parts = _get_parts(value)
+    parts = get_parts(value)
     if parts is None:
         return next(leaves) if _is_leaf(value) else value
     parts = [_replace_leaves(part, leaves) for part in parts]
     if _is_record(value):
         made = copy.copy(value)
-        vars(made).update(zip(vars(value), parts, strict=True))
+        for name, part in zip(get_attributes(value), parts, strict=True):
+            # The class may be frozen.
+            object.__setattr__(made, name, part)
     elif isinstance(value, dict):
         made = dict(zip(value, parts, strict=True))
     else:
@@ -79,7 +90,7 @@ def _are_alike(a: Any, b: Any) -> bool:
     """Whether only leaves differ."""
     if _is_leaf(a) or _is_leaf(b):
         return _is_leaf(a) and _is_leaf(b)
-    parts, others = _get_parts(a), _get_parts(b)
+    parts, others = get_parts(a), get_parts(b)
     if parts is None or others is None:
         return a is b or (isinstance(a, str) and a == b)
     if type(a) is not type(b) or len(parts) != len(others):

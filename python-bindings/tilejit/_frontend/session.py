@@ -2,22 +2,21 @@
 
 import contextlib
 import contextvars
-import enum
 import linecache
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from .._core import Error
 from ._builder import Builder
 
-_Choice = TypeVar("_Choice", bound=enum.Enum)
 Call = Callable[[Any, Sequence[Any], Mapping[str, Any]], Any]
 
 # Stops a compile-time loop that never ends, and unrolling that no compiler could digest.
 MAX_STEPS = 100_000
 _MAX_CALLERS_SHOWN = 8
+_HEADING = re.compile(r"(.*?):(\d+):(\d+): error: ")
 
 
 class Refusal(Error):
@@ -80,13 +79,26 @@ class Session:
                 f"a {type(target).__name__} from outside cannot change under a condition or in a "
                 "loop that runs at run time; assign a new one to the variable, or use tl.unroll"
             )
+        # A NumPy view changes the array that it is of.
+        if hasattr(target, "__array_interface__"):
+            base = getattr(target, "base", None)
+            if base is not None:
+                self.check_may_change(base)
+
+    def check_may_consume(self, items: object) -> None:
+        if isinstance(items, Iterator) and self.regions and id(items) not in self.regions[-1]:
+            raise Refusal(
+                f"an iterator from outside ({type(items).__name__}) cannot advance under a "
+                "condition or in a loop that runs at run time; make a list of it first, or use "
+                "tl.unroll"
+            )
 
     def explain(self, error: Exception) -> str:
         """Nothing is unwound on an error, so `place` and `callers` still say where it was."""
-        if isinstance(error, Refusal):
-            text = self.place.describe("error", str(error))
-        elif isinstance(error, Error):
+        if isinstance(error, Error) and _HEADING.match(str(error)):
             text = _quote_missing_line(str(error))
+        elif isinstance(error, Error):
+            text = self.place.describe("error", str(error))
         else:
             text = self.place.describe("error", f"{type(error).__name__}: {error}")
         notes = [caller.describe("note", "called from here") for caller in reversed(self.callers)]
@@ -96,7 +108,7 @@ class Session:
 def _quote_missing_line(message: str) -> str:
     """The builder quotes files, but not a source that only Python has, such as a notebook's."""
     heading, _, rest = message.partition("\n")
-    found = re.match(r"(.*?):(\d+):(\d+): error: ", heading)
+    found = _HEADING.match(heading)
     if not found or os.path.isfile(found[1]):
         return message
     quote = Place(found[1], int(found[2]), int(found[3])).quote()
@@ -129,10 +141,3 @@ def current() -> Session:
 
 def builder() -> Builder:
     return current().builder
-
-
-def choose(choices: type[_Choice], name: str) -> _Choice:
-    if name not in choices.__members__:
-        known = ", ".join(map(repr, choices.__members__))
-        raise Refusal(f"{name!r} is no {choices.__name__.lower()} choice; use one of {known}")
-    return choices[name]

@@ -18,9 +18,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from . import flow, regions, types
-from .expressions import BINARY, Evaluator, negate, unroll
+from .expressions import BINARY, Evaluator, consume, negate
 from .flow import HAS_LEFT_LOOP, HAS_RETURNED, RESULT, Loop, Names
-from .intrinsics import Range
+from .intrinsics import Range, check_text
 from .regions import Unbound, Variables, truth
 from .scope import UNASSIGNED, Scope
 from .session import Refusal, builder
@@ -113,7 +113,8 @@ class Executor(Evaluator):
         name = f"__i{BINARY[type(node.op)]}__"
         if hasattr(old, name):
             self.session.check_may_change(old)
-        write(getattr(operator, name)(old, operand))
+            self.session.check_may_consume(operand)
+        write(check_text(getattr(operator, name)(old, operand), operand))
 
     def _execute_Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -248,7 +249,7 @@ class Executor(Evaluator):
             and not items[_MAX_PLAIN_ITERATIONS:]
             and self._is_plain_python(node)
         ):
-            self._work.append(_NextIteration(node, unroll(items)))
+            self._work.append(_NextIteration(node, consume(items)))
             return
         start, stop, step = items.start, items.stop, items.step
 

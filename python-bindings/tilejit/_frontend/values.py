@@ -4,8 +4,9 @@ import numbers
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn, TypeAlias
 
+from .._kernel import choose
 from . import _builder, types
-from .session import Refusal, builder, choose
+from .session import Refusal, builder
 from .types import DType, lower_dtype
 
 Lowered: TypeAlias = _builder.Value | bool | int | float
@@ -115,6 +116,13 @@ def apply(op: str, *operands: object, fast: bool = False) -> "Value":
     return Value(builder().apply(_builder.Op[op], lower_all(operands), math))
 
 
+def refuse_text(value: "Value") -> NoReturn:
+    raise Refusal(
+        f"{value!r} is known only at run time, so it cannot become part of a string; "
+        "give it to print, directly or in an f-string"
+    )
+
+
 _Operator = Callable[["Value", "Operand"], "Value"]
 
 
@@ -150,7 +158,6 @@ class Value(Shaped):
     __le__, __ge__ = _operators("lessEqual")[0], _operators("greaterEqual")[0]
     __eq__, __ne__ = _operators("equal")[0], _operators("notEqual")[0]  # type: ignore[assignment]
     __rpow__ = _operators("pow")[1]
-    __hash__ = Shaped.__hash__
 
     def __pos__(self) -> "Value":
         return self
@@ -196,6 +203,18 @@ class Value(Shaped):
         raise Refusal(
             f"{self!r} is known only at run time; use the functions of tilejit.language on it"
         )
+
+    def __hash__(self) -> NoReturn:
+        raise Refusal(
+            f"{self!r} is known only at run time, so it cannot be a key of a dict or in a set; "
+            "compare it with == or with 'in' and a tuple"
+        )
+
+    def __str__(self) -> NoReturn:
+        refuse_text(self)
+
+    def __format__(self, specification: str) -> NoReturn:
+        refuse_text(self)
 
     def __setitem__(self, key: object, value: object) -> NoReturn:
         raise Refusal("a tile cannot change; make a new one with tl.insert or tl.where")

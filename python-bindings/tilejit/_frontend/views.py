@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from .._kernel import choose
 from . import _builder
-from .session import Refusal, builder, choose
+from .session import Refusal, builder
 from .values import (
     Handle,
     Lowered,
