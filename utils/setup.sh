@@ -22,10 +22,7 @@ packages+=(ca-certificates ccache libgmock-dev libgtest-dev llvm-22-tools python
 requirements=(utils/requirements-build.txt)
 if [[ $level != build ]]; then
   packages+=(binutils xz-utils)
-  requirements+=(utils/requirements-test.txt)
-  if [[ -f utils/requirements-simulator.txt ]]; then
-    requirements+=(utils/requirements-simulator.txt)
-  fi
+  requirements+=(utils/requirements-test.txt utils/requirements-simulator.txt)
 fi
 if [[ $level == lint ]]; then
   packages+=(clang-format-22 clang-tidy-22 git)

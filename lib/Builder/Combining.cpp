@@ -1,5 +1,4 @@
 //===- Combining.cpp - Reductions, scans and inline PTX -------------------===//
-// scalars ===//
 
 #include "Operators.h"
 #include "Typing.h"

@@ -3,8 +3,8 @@
 #include "tile/Host/Argument.h"
 
 #include "Generate.h"
-#include "Text.h"
 #include "tile/Host/Npy.h"
+#include "tile/Host/Text.h"
 
 #include <filesystem>
 
@@ -141,6 +141,17 @@ Result<Argument> parseArgument(std::string_view text, size_t position) {
   return Status::error("argument " + std::to_string(position) +
                        (isFile ? "" : " (" + quote(text) + ")") + ": " +
                        array.status().message());
+}
+
+Result<size_t> parseAlias(std::string_view text, size_t position,
+                          const std::function<bool(size_t)> &isArray) {
+  std::optional<size_t> earlier = parseWhole<size_t>(text.substr(1));
+  if (!earlier)
+    return Status::error("@N takes the position of an earlier array");
+  if (*earlier >= position || !isArray(*earlier))
+    return Status::error("argument " + std::to_string(*earlier) +
+                         " is not an earlier array");
+  return *earlier;
 }
 
 } // namespace tilejit::host

@@ -22,7 +22,7 @@ constexpr double maxBytes = 0x1p46;
 /// A NaN in every float type that has one, so that reading the padding shows in
 /// a result.
 std::byte getCanary(ElementType type) {
-  return std::byte(isFloat(type) ? 0xFF : 0xC3);
+  return std::byte(runtime::isInteger(type) ? 0xC3 : 0xFF);
 }
 
 Status checkLayout(const ArrayLayout &layout, size_t elementBytes) {
@@ -115,7 +115,7 @@ Result<Array> Array::allocate(ElementType type, ArrayLayout layout) {
         std::vector(layout.extents.rbegin(), layout.extents.rend()));
     std::ranges::reverse(layout.strides);
   }
-  size_t elementBytes = getElementBytes(type);
+  size_t elementBytes = runtime::getByteSize(type);
   if (Status status = checkLayout(layout, elementBytes); !status.ok())
     return status;
 
@@ -169,7 +169,7 @@ Result<Array> Array::clone() const {
   if (isSparse())
     forEachElement([&](std::byte *element) {
       std::memcpy(copy->getData() + (element - getData()), element,
-                  getElementBytes(type));
+                  runtime::getByteSize(type));
     });
   else
     std::ranges::copy(getBuffer(), copy->buffer.get());
@@ -178,7 +178,8 @@ Result<Array> Array::clone() const {
 
 bool Array::isSparse() const {
   constexpr size_t cheapBytes = 64 << 20;
-  return viewEnd > 4 * storedCount * getElementBytes(type) + cheapBytes;
+  size_t elementBytes = runtime::getByteSize(type);
+  return viewEnd > 4 * elementBytes * storedCount + cheapBytes;
 }
 
 bool Array::isDense() const {
@@ -204,7 +205,7 @@ void Array::fillPadding() {
     return;
   }
   std::ranges::fill(bytes, getCanary(type));
-  size_t elementBytes = getElementBytes(type);
+  size_t elementBytes = runtime::getByteSize(type);
   forEachElement(
       [&](std::byte *element) { std::memset(element, 0, elementBytes); });
 }
@@ -213,7 +214,7 @@ std::optional<size_t> Array::findDamagedPadding() const {
   if (isSparse())
     return std::nullopt;
   std::span<std::byte> bytes = getBuffer();
-  size_t elementBytes = getElementBytes(type);
+  size_t elementBytes = runtime::getByteSize(type);
   bool dense = isDense();
   std::vector<bool> covered(dense ? 0 : bytes.size() / elementBytes);
   if (!dense)
@@ -232,8 +233,7 @@ std::optional<size_t> Array::findDamagedPadding() const {
 }
 
 std::byte *Array::getElement(int64_t index) const {
-  return getData() +
-         locate(storage, index) * static_cast<int64_t>(getElementBytes(type));
+  return getData() + locate(storage, index) * runtime::getByteSize(type);
 }
 
 int64_t Array::getBitOffset(int64_t index) const {

@@ -4,4 +4,6 @@ tilejit_library(TileHost
   Element.cpp
   Generate.cpp
   Npy.cpp
-  OutputFile.cpp)
+  OutputFile.cpp
+  Saves.cpp
+  LINK TileRuntime)

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <optional>
 
 namespace tilejit::host {
@@ -115,10 +114,6 @@ Result<ElementType> parseElementType(std::string_view name) {
                        "'; use one of " + known);
 }
 
-bool isFloat(ElementType type) {
-  return getName(type).find('f') != std::string_view::npos;
-}
-
 uint64_t encodeElement(ElementType type, double value) {
   if (std::optional<SmallFloat> format = getSmallFloat(type))
     return format->encode(value);
@@ -156,12 +151,6 @@ double decodeElement(ElementType type, uint64_t bits) {
     int unused = 64 - getStorageBits(type);
     return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
   }
-}
-
-double loadElement(ElementType type, const std::byte *address) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, address, getElementBytes(type));
-  return decodeElement(type, bits);
 }
 
 } // namespace tilejit::host

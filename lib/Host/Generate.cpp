@@ -49,7 +49,7 @@ void fill(Array &array, Next next) {
       array.setBits(index, next());
     return;
   }
-  switch (getElementBytes(array.getType())) {
+  switch (runtime::getByteSize(array.getType())) {
   case 1:
     return fillWords<uint8_t>(array, next);
   case 2:
@@ -79,7 +79,7 @@ void generate(Array &array, Pattern pattern, uint64_t seed) {
   Random random(seed);
   switch (pattern) {
   case Pattern::Random:
-    if (!isFloat(type))
+    if (runtime::isInteger(type))
       return fill(array, [&] { return random.nextBits() & mask; });
     return fillFromPool(array, random, 1 << 16,
                         [&](size_t) { return random.nextNormal(); });
@@ -99,8 +99,8 @@ void generate(Array &array, Pattern pattern, uint64_t seed) {
       return encodeElement(type, index++);
     });
   case Pattern::Poison:
-    uint64_t poison =
-        isFloat(type) ? encodeElement(type, NAN) : 0xA5A5A5A5A5A5A5A5 & mask;
+    uint64_t poison = runtime::isInteger(type) ? 0xA5A5A5A5A5A5A5A5 & mask
+                                               : encodeElement(type, NAN);
     return fill(array, [poison] { return poison; });
   }
 }

@@ -8,7 +8,7 @@
 
 #include "tile/Host/Npy.h"
 
-#include "Text.h"
+#include "tile/Host/Text.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -44,7 +44,8 @@ constexpr Dtype dtypes[] = {
 constexpr std::string_view codeDtypes[] = {"V1", "f1", "u1", "i1"};
 
 bool isNarrow(ElementType type) {
-  return isPacked(type) || (isFloat(type) && getStorageBits(type) == 8);
+  return isPacked(type) ||
+         (!runtime::isInteger(type) && getStorageBits(type) == 8);
 }
 
 struct Header {
@@ -207,7 +208,7 @@ Result<Array> readArray(std::FILE *file, std::optional<ElementType> narrow) {
                          " bytes of elements that its header declares");
   if (header->isBigEndian)
     array->forEachElement([&](std::byte *element) {
-      std::reverse(element, element + getElementBytes(array->getType()));
+      std::reverse(element, element + runtime::getByteSize(array->getType()));
     });
   if (narrow)
     return packCodes(*array, *narrow);
@@ -257,7 +258,7 @@ Result<Array> readNpy(const std::string &path,
 
 Status writeNpy(OutputFile &file, const Array &array) {
   Status status = file.write(formatHeader(array));
-  size_t elementBytes = getElementBytes(array.getType());
+  size_t elementBytes = runtime::getByteSize(array.getType());
   std::string chunk(1 << 20, '\0');
   size_t used = 0;
   auto flush = [&] {

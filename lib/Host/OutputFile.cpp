@@ -2,7 +2,8 @@
 
 #include "tile/Host/OutputFile.h"
 
-#include "Text.h"
+#include "tile/Host/Text.h"
+#include "tile/Runtime/Errors.h"
 
 #include <cerrno>
 #include <cstring>
@@ -42,8 +43,9 @@ fs::path followLinks(fs::path path) {
 
 Result<OutputFile> OutputFile::create(const std::string &path) {
   OutputFile file(path);
-  if (Status status = file.open(); !status.ok())
-    return status;
+  TILEJIT_TRY(file.open());
+  if (!file.temporary.empty())
+    file.discard();
   return file;
 }
 
@@ -52,14 +54,18 @@ OutputFile::OutputFile(OutputFile &&other) noexcept
       temporary(std::exchange(other.temporary, {})),
       descriptor(std::exchange(other.descriptor, -1)) {}
 
-OutputFile::~OutputFile() {
+OutputFile::~OutputFile() { discard(); }
+
+void OutputFile::discard() {
   if (descriptor >= 0)
-    close(descriptor);
+    close(std::exchange(descriptor, -1));
   if (!temporary.empty())
-    unlink(temporary.c_str());
+    unlink(std::exchange(temporary, {}).c_str());
 }
 
 Status OutputFile::open() {
+  if (descriptor >= 0)
+    return {};
   target = followLinks(path);
   // Reopening a redirected descriptor would lose its position in the file.
   if (std::optional<int> named =
@@ -96,6 +102,7 @@ Status OutputFile::open() {
 }
 
 Status OutputFile::write(std::string_view bytes) {
+  TILEJIT_TRY(open());
   while (!bytes.empty()) {
     ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written >= 0)
@@ -107,6 +114,7 @@ Status OutputFile::write(std::string_view bytes) {
 }
 
 Status OutputFile::commit() {
+  TILEJIT_TRY(open());
   if (close(std::exchange(descriptor, -1)) != 0)
     return failWithErrno();
   if (!temporary.empty() && rename(temporary.c_str(), target.c_str()) != 0)
@@ -118,6 +126,10 @@ Status OutputFile::commit() {
 Status OutputFile::failWithErrno() const {
   std::string reason = std::strerror(errno);
   return Status::error("cannot write '" + path + "': " + reason);
+}
+
+bool namesStandardOutput(const std::string &path) {
+  return path == "-" || getNamedDescriptor(followLinks(path)) == STDOUT_FILENO;
 }
 
 Status writeFile(const std::string &path, std::string_view contents) {

@@ -21,7 +21,9 @@
 // RUN:   | FileCheck %s --check-prefixes=ASSERT,GPU
 tile.kernel @last(%x: !tile.ptr<f32>, %n: index, %y: !tile.view<f32>) {
   %one = arith.constant 1 : index
-  %has_any = arith.cmpi sge, %n, %one : index
+  // Depends on the block, so that it is the device that asserts.
+  %block = tile.block_id 0
+  %has_any = arith.cmpi sgt, %n, %block : index
   // ASSERT: tile-run-language.mlir:[[@LINE+2]]:{{.*}}there is no last element
   // GPU: error: an assertion failed on the GPU
   tile.assert %has_any, "there is no last element" : i1

@@ -4,8 +4,6 @@
 
 #include "tile/Runtime/Errors.h"
 
-#include "llvm/ADT/StringRef.h"
-
 namespace tilejit::tools {
 
 using runtime::fail;
@@ -13,14 +11,15 @@ using runtime::fail;
 Result<ArgumentList> ArgumentList::parse(std::span<const char *const> words) {
   ArgumentList list;
   for (size_t position = 0; position < words.size(); ++position) {
-    llvm::StringRef word = words[position];
-    if (word.consume_front("@")) {
-      size_t other = 0;
-      if (word.getAsInteger(10, other) || other >= position ||
-          !list.getArray(other))
-        return fail("argument ", position, " is '", words[position],
-                    "', but @N must give the position of an earlier array");
-      list.owners.push_back(list.getOwner(other));
+    std::string_view word = words[position];
+    if (word.starts_with('@')) {
+      Result<size_t> earlier = host::parseAlias(word, position, [&](size_t i) {
+        return list.getArray(i) != nullptr;
+      });
+      if (!earlier.ok())
+        return fail("argument ", position, " ('", word,
+                    "'): ", earlier.status().message());
+      list.owners.push_back(list.getOwner(*earlier));
       list.values.emplace_back(int64_t{0});
       continue;
     }

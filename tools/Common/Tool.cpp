@@ -21,8 +21,10 @@ cl::OptionCategory &getCategory() {
   return category;
 }
 
-static cl::opt<std::string> inputPath(cl::Positional, cl::Required,
-                                      cl::desc("FILE"), cl::cat(getCategory()));
+// A list, so that `runTool` and not the parser words the error for several.
+static cl::list<std::string> inputPaths(cl::Positional, cl::OneOrMore,
+                                        cl::desc("FILE"),
+                                        cl::cat(getCategory()));
 static cl::opt<std::string>
     kernelName("kernel", cl::desc("The kernel, if FILE has several"),
                cl::value_desc("NAME"), cl::cat(getCategory()));
@@ -80,14 +82,21 @@ Status flushOutput() {
 }
 
 int runTool(std::span<char *> words, const char *name, const char *overview,
-            llvm::function_ref<Status()> body) {
+            llvm::function_ref<Status()> body, const char *strayWordHint) {
   handleSignals();
   cl::HideUnrelatedOptions(getCategory());
   cl::SetVersionPrinter([name](llvm::raw_ostream &out) {
     out << name << " " << TILEJIT_VERSION << "\n";
   });
-  if (!cl::ParseCommandLineOptions(static_cast<int>(words.size()), words.data(),
-                                   overview, &llvm::errs()))
+  bool parsed = cl::ParseCommandLineOptions(
+      static_cast<int>(words.size()), words.data(), overview, &llvm::errs());
+  // Also after a parse error, which a stray negative number causes.
+  if (inputPaths.size() > 1) {
+    std::cerr << name << ": error: name one file" << strayWordHint
+              << "; see --help\n";
+    return 1;
+  }
+  if (!parsed)
     return 1;
 
   Status status = runToTheEnd(body);
@@ -107,8 +116,8 @@ int runTool(std::span<char *> words, const char *name, const char *overview,
 //===----------------------------------------------------------------------===//
 
 Result<Program> loadProgram() {
-  return Program::parseFile(inputPath == "-" ? "/dev/stdin"
-                                             : inputPath.getValue());
+  const std::string &path = inputPaths.front();
+  return Program::parseFile(path == "-" ? "/dev/stdin" : path);
 }
 
 std::vector<std::string> getTargets() { return targets; }
@@ -143,7 +152,7 @@ Status checkOutputPath(const std::string &path) {
   if (path.empty())
     return fail("the output path is empty");
   if (path != "-" && llvm::sys::fs::is_regular_file(path) &&
-      llvm::sys::fs::equivalent(path, inputPath))
+      llvm::sys::fs::equivalent(path, inputPaths.front()))
     return fail("writing '", path, "' would replace the input file");
   return {};
 }

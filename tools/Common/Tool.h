@@ -15,8 +15,9 @@ llvm::cl::OptionCategory &getCategory();
 /// Parses the options in `words`, the first of which is the program's name,
 /// and calls `body`. Returns the exit status, which is 1 after a message for
 /// every failure, a closed pipe and exhausted memory included.
+/// `strayWordHint` continues the message "name one file".
 int runTool(std::span<char *> words, const char *name, const char *overview,
-            llvm::function_ref<Status()> body);
+            llvm::function_ref<Status()> body, const char *strayWordHint = "");
 
 /// Fails if anything written to `std::cout` was lost.
 Status flushOutput();

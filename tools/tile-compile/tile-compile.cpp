@@ -157,6 +157,9 @@ static Status compile() {
   TILEJIT_TRY(checkOutputs());
   if (emit != Emit::Export && !examples.empty())
     return runtime::fail("--example needs --emit=export");
+  if (emit == Emit::Export && wantsRemarks())
+    return runtime::fail("--remarks describes one variant, but an export holds "
+                         "many; use it with tile-run or another --emit");
   bool onlyExports = emit == Emit::Export && !explain && !wantsDrawing();
   Result<KernelOptions> options =
       onlyExports ? getTargetlessOptions() : getKernelOptions();

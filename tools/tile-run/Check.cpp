@@ -91,7 +91,7 @@ static std::string describeElement(ElementType type, uint64_t bits) {
 Status compareArrays(const host::Array &actual, const host::Array &expected,
                      bool exact, std::optional<ElementType> precision) {
   ElementType type = actual.getType();
-  bool isApproximate = !exact && host::isFloat(type);
+  bool isApproximate = !exact && !runtime::isInteger(type);
   double typical = isApproximate ? getTypicalMagnitude(expected) : 0;
 
   // A step of a narrow float is too coarse to allow everywhere, yet a value

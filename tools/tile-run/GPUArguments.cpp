@@ -17,7 +17,7 @@ static std::vector<std::span<std::byte>> getPieces(const host::Array &array) {
   if (!array.isSparse())
     return {array.getBuffer()};
   std::vector<std::span<std::byte>> pieces;
-  size_t bytes = host::getElementBytes(array.getType());
+  size_t bytes = runtime::getByteSize(array.getType());
   array.forEachElement([&](std::byte *element) {
     if (!pieces.empty() && std::to_address(pieces.back().end()) == element)
       pieces.back() = {pieces.back().data(), element + bytes};

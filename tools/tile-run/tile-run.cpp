@@ -5,10 +5,10 @@
 #include "Common/Tool.h"
 #include "GPUArguments.h"
 #include "Tune.h"
-#include "tile/Host/Npy.h"
+#include "tile/Host/OutputFile.h"
+#include "tile/Host/Saves.h"
 #include "tile/Runtime/Errors.h"
 
-#include <filesystem>
 #include <iostream>
 
 using namespace tilejit;
@@ -22,9 +22,6 @@ namespace cl = llvm::cl;
 
 namespace {
 enum class CheckMode : uint8_t { None, Close, Exact };
-
-/// The position of the argument to write to each path.
-using Saves = std::map<std::filesystem::path, size_t>;
 } // namespace
 
 static cl::opt<Device> deviceOption(
@@ -76,19 +73,20 @@ static Result<LaunchOptions> getLaunchOptions() {
   return LaunchOptions{.grid = Grid{sizes[0], sizes[1], sizes[2]}};
 }
 
-static Result<Saves> getSaves(const std::vector<Parameter> &parameters) {
-  Saves saves;
-  for (const std::string &option : saveOptions) {
-    auto [index, path] = llvm::StringRef(option).split('=');
-    size_t position = 0;
-    if (index.getAsInteger(10, position) || path.empty())
-      return fail("--save takes INDEX=OUT.npy, but got '", option, "'");
+static Result<std::vector<host::Save>>
+getSaves(const std::vector<Parameter> &parameters, bool tunes) {
+  Result<std::vector<host::Save>> saves =
+      host::parseSaves({saveOptions.begin(), saveOptions.end()});
+  TILEJIT_TRY(saves.status());
+  bool prints = checkMode != CheckMode::None || bench || tunes;
+  for (const auto &[position, path] : *saves) {
     if (position >= parameters.size() || !parameters[position].isView)
       return fail("--save names argument ", position, ", but the kernel has ",
                   "no view there; positions count from 0");
-    TILEJIT_TRY(checkOutputPath(path.str()));
-    if (!saves.emplace(path.str(), position).second)
-      return fail("--save names '", path.str(), "' twice");
+    TILEJIT_TRY(checkOutputPath(path));
+    if (prints && host::namesStandardOutput(path))
+      return fail("--save cannot share standard output with --check, --bench, "
+                  "--autotune or --try; give it a file");
   }
   return saves;
 }
@@ -122,6 +120,10 @@ struct Run {
   Status onGPU(const runtime::CurrentGPU &gpu);
   Status onCPU();
 
+  /// Whether `compileFor`, which knows no grid, gives the launch's variant.
+  bool canTellVariant() const { return !launchOptions.grid || hasAllConstants; }
+  /// Sets the other constants to their defaults, as a launch with a grid does.
+  Status setDefaultConstants();
   /// Compiles for `arguments` and, for --check, interprets the same variant.
   Status prepare(std::span<const Argument> arguments);
   Status check() const;
@@ -129,27 +131,51 @@ struct Run {
   LaunchOptions getSilentOptions() const {
     return {.grid = launchOptions.grid, .print = [](std::string_view) {}};
   }
-  Status save(const Saves &saves) const;
 
   const Program &program;
-  const Kernel &kernel;
+  Kernel kernel;
   const KernelOptions &options;
   const LaunchOptions &launchOptions;
   const std::optional<TuningOptions> &tuningOptions;
   const ArgumentList &list;
   std::optional<ArgumentList> expected;
+  bool hasAllConstants = false;
 };
 
 } // namespace
 
+Status Run::setDefaultConstants() {
+  // An exported kernel does not compile; any other failure is the launch's to
+  // report, which knows more about the arguments.
+  Result<Compilation> defaults = kernel.compile(Format::TileGPU);
+  if (!defaults.ok())
+    return {};
+  KernelOptions complete = options;
+  complete.settings.merge(defaults->constants);
+  Result<Kernel> fixed = getKernel(program, complete);
+  TILEJIT_TRY(fixed.status());
+  kernel = *fixed;
+  hasAllConstants = true;
+  return {};
+}
+
 Status Run::prepare(std::span<const Argument> arguments) {
+  if (options.device == Device::Interpreter)
+    return {};
+  // The interpreter too takes the default of a constant that is not set.
   KernelOptions oracleOptions{.device = Device::Interpreter,
                               .settings = options.settings};
-  if (options.device != Device::Interpreter) {
+  // A tuned kernel must stay, since it holds the winner.
+  if (launchOptions.grid && !tuningOptions)
+    TILEJIT_TRY(setDefaultConstants());
+  if (canTellVariant()) {
     Result<Compilation> compilation = kernel.compileFor(arguments);
     TILEJIT_TRY(compilation.status());
     printRemarks(*compilation);
     oracleOptions.settings = compilation->constants;
+  } else if (wantsRemarks()) {
+    std::cerr
+        << "no remarks: the variant that runs on this --grid is not known\n";
   }
   if (checkMode == CheckMode::None)
     return {};
@@ -237,20 +263,6 @@ Status Run::onCPU() {
   return {};
 }
 
-/// Replaces no file until all are written.
-Status Run::save(const Saves &saves) const {
-  std::vector<host::OutputFile> files;
-  for (const auto &[path, position] : saves) {
-    Result<host::OutputFile> file = host::OutputFile::create(path);
-    TILEJIT_TRY(file.status());
-    TILEJIT_TRY(host::writeNpy(*file, *list.getArray(position)));
-    files.push_back(*std::move(file));
-  }
-  for (host::OutputFile &file : files)
-    TILEJIT_TRY(file.commit());
-  return {};
-}
-
 static Status runKernel(std::span<char *const> words) {
   Result<KernelOptions> options = getKernelOptions();
   TILEJIT_TRY(options.status());
@@ -277,7 +289,8 @@ static Status runKernel(std::span<char *const> words) {
   TILEJIT_TRY(kernel.status());
 
   const std::vector<Parameter> &parameters = kernel->getParameters();
-  Result<Saves> saves = getSaves(parameters);
+  Result<std::vector<host::Save>> saves =
+      getSaves(parameters, tuningOptions->has_value());
   TILEJIT_TRY(saves.status());
   TILEJIT_TRY(runtime::checkArgumentCount(kernel->getName(), parameters.size(),
                                           words.size()));
@@ -285,9 +298,13 @@ static Status runKernel(std::span<char *const> words) {
   TILEJIT_TRY(list.status());
 
   Run run{*program, *kernel, *options, *launchOptions, *tuningOptions, *list};
-  TILEJIT_TRY(*device == Device::GPU ? run.onGPU(gpu) : run.onCPU());
-  TILEJIT_TRY(flushOutput());
-  return run.save(*saves);
+  auto launch = [&] {
+    TILEJIT_TRY(*device == Device::GPU ? run.onGPU(gpu) : run.onCPU());
+    return flushOutput();
+  };
+  return host::runAndSave(*saves, launch, [&](size_t i) -> const host::Array & {
+    return *list->getArray(i);
+  });
 }
 
 int main(int argc, char **argv) {
@@ -295,7 +312,9 @@ int main(int argc, char **argv) {
   char **end = argv + argc;
   char **dashes = std::find(argv, end, std::string_view("--"));
   std::span<char *const> words(dashes == end ? end : dashes + 1, end);
-  return runTool({argv, dashes}, "tile-run",
-                 "Runs a tile kernel: tile-run FILE [options] -- ARG...\n",
-                 [&] { return runKernel(words); });
+  return runTool(
+      {argv, dashes}, "tile-run",
+      "Runs a tile kernel: tile-run FILE [options] -- ARG...\n",
+      [&] { return runKernel(words); },
+      ", and put the kernel's arguments after --");
 }

@@ -104,7 +104,7 @@ TensorMap describe(const host::Array &array, std::string_view options) {
   std::ranges::reverse_copy(extents, fields.globalDim.begin());
   for (size_t i = 0; i + 1 < fields.rank; ++i)
     fields.globalStrides[i] =
-        strides[fields.rank - 2 - i] * host::getElementBytes(array.getType());
+        strides[fields.rank - 2 - i] * runtime::getByteSize(array.getType());
   while (!options.empty()) {
     size_t end = std::min(options.find(',', 1), options.size());
     applyOption(fields, options.substr(1, end - 1));
@@ -152,7 +152,7 @@ Allocation allocationOf(const host::Array &array, size_t position) {
        ++i)
     below -= std::min<int64_t>(array.getStrides()[i], 0) *
              (array.getExtents()[i] - 1);
-  below *= static_cast<int64_t>(host::getElementBytes(array.getType()));
+  below *= runtime::getByteSize(array.getType());
   return {array.getData() - below, array.getDataBytes() + below,
           "argument " + std::to_string(position)};
 }
@@ -192,11 +192,11 @@ private:
   host::Argument read(std::string_view word) {
     size_t position = arrays.size();
     if (word.starts_with('@')) {
-      uint64_t earlier = parseNumber(word.substr(1), "@", UINT32_MAX);
-      if (earlier >= position || !arrays[earlier])
-        throw ToolError("argument " + std::to_string(earlier) +
-                        " is not an earlier array");
-      arrays.push_back(arrays[earlier]);
+      tilejit::Result<size_t> earlier = host::parseAlias(
+          word, position, [&](size_t i) { return arrays[i] != nullptr; });
+      if (!earlier.ok())
+        throw ToolError(earlier.status().message());
+      arrays.push_back(arrays[*earlier]);
       return int64_t{0};
     }
     tilejit::Result<host::Argument> argument =

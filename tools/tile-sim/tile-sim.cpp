@@ -2,11 +2,11 @@
 
 #include "Arguments.h"
 #include "Text.h"
-#include "tile/Host/Npy.h"
+#include "tile/Host/Saves.h"
+#include "tile/Runtime/Container.h"
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
 #include <getopt.h>
 #include <iostream>
@@ -35,12 +35,10 @@ An ARG is a number, a .npy file, a generated array such as random:bf16:64x64,
            [,fill=nan][,packed=b4x16|b4x16_p64|b6x16_p32],of=ARG
 )";
 
-constexpr size_t maximumFileBytes = size_t{256} << 20;
-
 struct Options {
   std::string file;
   Launch launch;
-  std::vector<std::pair<size_t, std::string>> saves;
+  std::vector<std::string> saves;
   /// What to print instead of running.
   std::string answer;
 };
@@ -75,13 +73,7 @@ void applyOption(Options &options, const std::string &name,
   } else if (name == "--imply-tcgen05-fences") {
     launch.impliesTcgen05Fences = true;
   } else if (name == "--save") {
-    size_t equals = value.find('=');
-    if (equals == std::string_view::npos)
-      throw ToolError("--save needs INDEX=OUT.npy, not '" + std::string(value) +
-                      "'");
-    options.saves.emplace_back(
-        parseNumber(value.substr(0, equals), name, UINT32_MAX),
-        value.substr(equals + 1));
+    options.saves.emplace_back(value);
   } else {
     options.answer =
         name == "--help" ? usage : "tile-sim " TILEJIT_VERSION "\n";
@@ -128,23 +120,6 @@ Options parseOptions(std::span<char *> words) {
   return options;
 }
 
-std::string readFile(const std::string &path) {
-  std::unique_ptr<std::FILE, int (*)(std::FILE *)> file(
-      std::fopen(path.c_str(), "rb"), std::fclose);
-  std::string text;
-  std::array<char, 1 << 16> buffer{};
-  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
-    text.append(buffer.data(),
-                std::fread(buffer.data(), 1, buffer.size(), file.get()));
-    if (text.size() > maximumFileBytes)
-      throw ToolError(path + " is larger than the limit of " +
-                      std::to_string(maximumFileBytes) + " bytes");
-  }
-  if (!file || std::ferror(file.get()))
-    throw ToolError("cannot read " + path + ": " + std::strerror(errno));
-  return text;
-}
-
 template <typename T>
 T unwrap(Result<T> result) {
   if (!result)
@@ -157,38 +132,38 @@ void require(const Status &status) {
     throw ToolError(status.message());
 }
 
-/// Opened before the run, so that a bad path does not waste it.
-std::vector<host::OutputFile> openOutputs(const Options &options,
-                                          const Arrays &arrays) {
-  std::vector<host::OutputFile> files;
-  for (const auto &[index, path] : options.saves) {
+std::vector<host::Save> getSaves(const Options &options, const Arrays &arrays) {
+  tilejit::Result<std::vector<host::Save>> saves =
+      host::parseSaves(options.saves);
+  require(saves.status());
+  for (const auto &[index, path] : *saves) {
     if (index >= arrays.size() || !arrays[index])
       throw ToolError("--save: argument " + std::to_string(index) +
                       " is not an array");
     if (std::error_code ignored;
         std::filesystem::equivalent(path, options.file, ignored))
       throw ToolError("--save would replace the input " + options.file);
-    tilejit::Result<host::OutputFile> file = host::OutputFile::create(path);
-    require(file.status());
-    files.push_back(*std::move(file));
   }
-  return files;
+  return *std::move(saves);
 }
 
 void simulate(Options &options, std::span<char *const> arguments) {
   Launch &launch = options.launch;
-  Module module = unwrap(Module::parse(readFile(options.file), options.file));
+  tilejit::Result<std::string> text = runtime::readFile(options.file);
+  require(text.status());
+  Module module = unwrap(Module::parse(*text, options.file));
   Arrays arrays =
       bindArguments(unwrap(module.kernel(launch.kernel)), arguments, launch);
-  std::vector<host::OutputFile> files = openOutputs(options, arrays);
-  launch.print = [](std::string_view text) { std::cout << text; };
-  Statistics statistics = unwrap(module.run(launch));
-  if (!std::cout.flush())
-    throw ToolError("cannot write to standard output");
-  for (size_t i = 0; i < files.size(); ++i)
-    require(host::writeNpy(files[i], *arrays[options.saves[i].first]));
-  for (host::OutputFile &file : files)
-    require(file.commit());
+  launch.print = [](std::string_view printed) { std::cout << printed; };
+  Statistics statistics;
+  auto run = [&] {
+    statistics = unwrap(module.run(launch));
+    return std::cout.flush() ? Status()
+                             : Status::error("cannot write to standard output");
+  };
+  require(host::runAndSave(
+      getSaves(options, arrays), run,
+      [&](size_t i) -> const host::Array & { return *arrays[i]; }));
   std::cerr << "tile-sim: simulated " << statistics.steps << " steps with seed "
             << launch.seed << "; nothing to report\n";
 }

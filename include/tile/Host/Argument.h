@@ -25,6 +25,7 @@
 
 #include "tile/Host/Array.h"
 
+#include <functional>
 #include <variant>
 
 namespace tilejit::host {
@@ -35,6 +36,11 @@ using Argument = std::variant<Array, int64_t, double>;
 /// Parses, reads or generates the argument at `position`, counted from 0. The
 /// error names the position and the text.
 Result<Argument> parseArgument(std::string_view text, size_t position);
+
+/// The N of "@N", which stands at `position` for the array at the earlier
+/// position N. The caller names the argument in the error.
+Result<size_t> parseAlias(std::string_view text, size_t position,
+                          const std::function<bool(size_t)> &isArray);
 
 } // namespace tilejit::host
 

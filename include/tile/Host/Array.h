@@ -4,6 +4,7 @@
 #define TILE_HOST_ARRAY_H
 
 #include "tile/Host/Element.h"
+#include "tile/Runtime/Signature.h"
 
 #include <memory>
 #include <span>
@@ -74,7 +75,7 @@ public:
   void forEachElement(Visit &&visit) const {
     int64_t width = storage.extents.empty() ? 1 : storage.extents.back();
     int64_t step =
-        width > 1 ? storage.strides.back() * getElementBytes(type) : 0;
+        width > 1 ? storage.strides.back() * runtime::getByteSize(type) : 0;
     for (int64_t first = 0; first < storedCount; first += width) {
       std::byte *row = getElement(first);
       for (int64_t column = 0; column < width; ++column)

@@ -6,20 +6,11 @@
 #include "tilejit/ElementType.h"
 #include "tilejit/Status.h"
 
-#include <cstddef>
-
 namespace tilejit::host {
 
 /// The type with the given MLIR name, or a narrow float's short name such as
 /// e4m3. The error lists the names.
 Result<ElementType> parseElementType(std::string_view name);
-
-/// Rounded up, so 1 for a packed type.
-inline size_t getElementBytes(ElementType type) {
-  return (getStorageBits(type) + 7) / 8;
-}
-
-bool isFloat(ElementType type);
 
 /// The bits of `value` as a `type`. Floats round once, to the nearest even,
 /// and those of 8 bits or fewer saturate as in `arith.truncf`. Integers wrap,
@@ -28,9 +19,6 @@ uint64_t encodeElement(ElementType type, double value);
 
 /// The value that the low bits of `bits` have as a `type`. Integers are signed.
 double decodeElement(ElementType type, uint64_t bits);
-
-/// The value of the element at `address`.
-double loadElement(ElementType type, const std::byte *address);
 
 } // namespace tilejit::host
 

@@ -15,6 +15,8 @@ namespace tilejit::host {
 /// output) cannot be replaced, and are written directly.
 class OutputFile {
 public:
+  /// Fails if `path` cannot be written. The temporary file appears only with
+  /// the first write, so a process that is killed before then leaves none.
   static Result<OutputFile> create(const std::string &path);
 
   OutputFile(OutputFile &&other) noexcept;
@@ -26,7 +28,9 @@ public:
 
 private:
   explicit OutputFile(std::string path) : path(std::move(path)) {}
+  /// Does nothing if the file is open.
   Status open();
+  void discard();
   Status failWithErrno() const;
 
   /// As the user spelled it, and with links resolved.
@@ -35,6 +39,9 @@ private:
   std::string temporary;
   int descriptor = -1;
 };
+
+/// Whether `path` is "-", "/dev/stdout" or another name of that descriptor.
+bool namesStandardOutput(const std::string &path);
 
 /// Creates, writes and commits an OutputFile.
 Status writeFile(const std::string &path, std::string_view contents);

@@ -1,5 +1,6 @@
 //===- ArrayTest.cpp - Elements, arrays and generated arguments -----------===//
 
+#include "LoadElement.h"
 #include "tile/Host/Argument.h"
 
 #include <gmock/gmock.h>

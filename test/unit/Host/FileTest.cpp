@@ -1,5 +1,6 @@
 //===- FileTest.cpp - Output files and .npy files -------------------------===//
 
+#include "LoadElement.h"
 #include "tile/Host/Argument.h"
 #include "tile/Host/Npy.h"
 
@@ -53,6 +54,14 @@ std::string header(const std::string &descr, const std::string &shape,
 
 double at(const Array &array, int64_t index) {
   return loadElement(array.getType(), array.getElement(index));
+}
+
+TEST_F(File, LeavesNoTraceBeforeTheFirstWrite) {
+  Result<OutputFile> file = OutputFile::create(path);
+  ASSERT_TRUE(file.ok());
+  EXPECT_EQ(countFiles(), 0u);
+  ASSERT_TRUE(file->commit().ok());
+  EXPECT_TRUE(fs::is_empty(path));
 }
 
 TEST_F(File, StaysAsItWasUntilTheCommit) {

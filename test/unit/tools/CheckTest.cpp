@@ -18,7 +18,7 @@ static host::Array makeColumn(ElementType type,
       *host::Array::allocate(type, {{std::ssize(values), 1}, {3, 1}});
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     uint64_t bits = host::encodeElement(type, values[i]);
-    std::memcpy(array.getElement(i), &bits, host::getElementBytes(type));
+    std::memcpy(array.getElement(i), &bits, runtime::getByteSize(type));
   }
   return array;
 }

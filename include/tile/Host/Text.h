@@ -1,7 +1,7 @@
 //===- Text.h - Parsing numbers and lists -----------------------*- C++ -*-===//
 
-#ifndef TILE_LIB_HOST_TEXT_H
-#define TILE_LIB_HOST_TEXT_H
+#ifndef TILE_HOST_TEXT_H
+#define TILE_HOST_TEXT_H
 
 #include <charconv>
 #include <optional>
@@ -34,4 +34,4 @@ inline std::vector<std::string_view> split(std::string_view text,
 
 } // namespace tilejit::host
 
-#endif // TILE_LIB_HOST_TEXT_H
+#endif // TILE_HOST_TEXT_H
