@@ -232,11 +232,28 @@ Call::Call(const Kernel &kernel, const nb::tuple &objects, nb::handle stream,
     : Call(objects, stream, grid,
            [&](size_t index) { return describeArgument(kernel, index); }) {}
 
-void Call::checkFor(const Kernel &kernel) const {
+void Call::checkRange(const Kernel &kernel,
+                      const CheckedKernel::Range &range) const {
+  const auto *value = std::get_if<int64_t>(&arguments.at(range.index));
+  if (!value)
+    return;
+  bool isNegative = *value < 0 && !origins[range.index].isLargeUnsigned;
+  auto bits = static_cast<uint64_t>(*value);
+  if (isNegative ? *value < range.lowest : bits > range.highest)
+    throw Error(describeArgument(kernel, range.index) + " is " +
+                (isNegative ? std::to_string(*value) : std::to_string(bits)) +
+                ", but " + range.typeName + " holds " +
+                std::to_string(range.lowest) + " to " +
+                std::to_string(range.highest));
+}
+
+void Call::checkFor(const CheckedKernel &kernel) const {
   const std::vector<Parameter> &parameters = kernel.getParameters();
   // The library reports a wrong count.
   if (parameters.size() != origins.size())
     return;
+  for (const CheckedKernel::Range &range : kernel.ranges)
+    checkRange(kernel, range);
   for (size_t i = 0; i < origins.size(); ++i) {
     if (parameters[i].isWritten && !origins[i].whyReadOnly.empty())
       throw Error(describeArgument(kernel, i) + " is written by the kernel, " +
@@ -248,7 +265,7 @@ void Call::checkFor(const Kernel &kernel) const {
   }
 }
 
-void Call::launch(const Kernel &kernel) const {
+void Call::launch(const CheckedKernel &kernel) const {
   checkFor(kernel);
   check(withoutGIL([&] { return kernel.launch(arguments, options); }));
 }

@@ -14,6 +14,22 @@
 
 namespace tilejit::python {
 
+/// The class `_core.Kernel`. Integers have no sign in the library, so it would
+/// take 200 for an i8 that a Python annotation calls signed.
+struct CheckedKernel : Kernel {
+  /// The values that one scalar parameter takes.
+  struct Range {
+    size_t index;
+    std::string typeName;
+    int64_t lowest;
+    uint64_t highest;
+  };
+
+  explicit CheckedKernel(Kernel kernel) : Kernel(std::move(kernel)) {}
+
+  std::vector<Range> ranges;
+};
+
 /// Takes a stream or its handle, a grid of 1 to 3 numbers, or None for either.
 class Call {
 public:
@@ -40,9 +56,9 @@ public:
        nb::handle stream = nb::none(), nb::handle grid = nb::none());
 
   /// Refuses what `kernel` could not know to be wrong, if it ran.
-  void checkFor(const Kernel &kernel) const;
+  void checkFor(const CheckedKernel &kernel) const;
 
-  void launch(const Kernel &kernel) const;
+  void launch(const CheckedKernel &kernel) const;
 
   std::vector<Argument> arguments;
   std::vector<Origin> origins;
@@ -53,6 +69,8 @@ private:
   bool readTensor(size_t index, nb::handle object);
   void readExported(size_t index, nb::handle object);
   void readCapsule(size_t index, nb::handle capsule);
+  void checkRange(const Kernel &kernel,
+                  const CheckedKernel::Range &range) const;
 
   bool hasStream = false;
 };

@@ -177,6 +177,15 @@ static nb::object makeKey(nb::handle value, int depth) {
   throw std::move(error);
 }
 
+static nb::tuple makeCheckedKey(nb::handle self, const nb::dict &keywords) {
+  nb::list parts;
+  appendItems(parts, keywords);
+  nb::tuple key(parts);
+  if (PyObject_Hash(key.ptr()) == -1)
+    explainFailedLookUp(self, keywords);
+  return key;
+}
+
 static nb::object findKernel(nb::handle self, const Request &request,
                              const Call &call) {
   std::vector<ArgumentType> types(call.arguments.size());
@@ -216,7 +225,7 @@ static void launch(nb::pointer_and_handle<Dispatcher> self,
   Request request = readRequest(self.h, arguments, keywords);
   Call call = readCall(self.h, request);
   nb::object kernel = findKernel(self.h, request, call);
-  call.launch(nb::cast<const Kernel &>(kernel));
+  call.launch(nb::cast<const CheckedKernel &>(kernel));
 }
 
 static nb::object resolve(nb::pointer_and_handle<Dispatcher> self,
@@ -263,7 +272,16 @@ void defineDispatcher(nb::module_ &module) {
           },
           nb::arg("names") = nb::tuple())
       .def("__call__", launch)
-      .def("_resolve", resolve);
+      .def("_resolve", resolve)
+      .def("_place",
+           [](nb::pointer_and_handle<Dispatcher> self, const nb::tuple &given,
+              const nb::dict &keywords) {
+             return placeArguments(self.h, given, keywords);
+           })
+      .def("_make_key", [](nb::pointer_and_handle<Dispatcher> self,
+                           const nb::dict &keywords) {
+        return makeCheckedKey(self.h, keywords);
+      });
 }
 
 } // namespace tilejit::python

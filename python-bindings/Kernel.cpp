@@ -50,7 +50,7 @@ static TuningOptions getTuningOptions(std::string kernelName,
           .progress = std::bind_front(showProgress, std::move(kernelName))};
 }
 
-static Tuning autotune(const Kernel &kernel, const nb::tuple &objects,
+static Tuning autotune(const CheckedKernel &kernel, const nb::tuple &objects,
                        Candidates candidates, bool force, unsigned threads,
                        nb::handle stream, nb::handle grid) {
   Call call(kernel, objects, stream, grid);
@@ -67,28 +67,48 @@ static Tuning autotune(const Kernel &kernel, const nb::tuple &objects,
 // Kernels
 //===----------------------------------------------------------------------===//
 
-static void launch(const Kernel &kernel, const nb::args &objects,
+static void launch(const CheckedKernel &kernel, const nb::args &objects,
                    nb::handle stream, nb::handle grid) {
   Call(kernel, objects, stream, grid).launch(kernel);
 }
 
-static void prepare(const Kernel &kernel, const nb::tuple &objects) {
+/// A second overload, so that a correct launch builds no dictionary.
+static void refuseKeywords(const CheckedKernel &kernel, const nb::args &,
+                           const nb::kwargs &keywords) {
+  for (auto [name, value] : keywords) {
+    std::string quoted = nb::repr(name).c_str();
+    if (quoted != "'stream'" && quoted != "'grid'")
+      throw Error("a launch of kernel '" + kernel.getName() +
+                  "' has no keyword " + quoted +
+                  "; pass arguments by position, and fix a constant with "
+                  "program.kernel(settings={" +
+                  quoted + ": ...})");
+  }
+  throw nb::next_overload();
+}
+
+static void limit(CheckedKernel &kernel, size_t index, std::string typeName,
+                  int64_t lowest, uint64_t highest) {
+  kernel.ranges.push_back({index, std::move(typeName), lowest, highest});
+}
+
+static void prepare(const CheckedKernel &kernel, const nb::tuple &objects) {
   Call call(kernel, objects);
   check(withoutGIL([&] { return kernel.prepare(call.arguments); }));
 }
 
-static Compilation compile(const Kernel &kernel, Format format) {
+static Compilation compile(const CheckedKernel &kernel, Format format) {
   return unwrap(withoutGIL([&] { return kernel.compile(format); }));
 }
 
-static Compilation compileFor(const Kernel &kernel, const nb::tuple &objects,
-                              Format format) {
+static Compilation compileFor(const CheckedKernel &kernel,
+                              const nb::tuple &objects, Format format) {
   Call call(kernel, objects);
   return unwrap(
       withoutGIL([&] { return kernel.compileFor(call.arguments, format); }));
 }
 
-static nb::bytes exportCode(const Kernel &kernel,
+static nb::bytes exportCode(const CheckedKernel &kernel,
                             std::vector<std::string> targets,
                             const std::vector<nb::tuple> &examples) {
   ExportOptions options{.targets = std::move(targets)};
@@ -100,11 +120,12 @@ static nb::bytes exportCode(const Kernel &kernel,
   return nb::bytes(code.data(), code.size());
 }
 
-static Kernel getKernel(const Program &program, const nb::bytes &name,
-                        Device device, std::string target, Settings settings,
-                        uint64_t seed, const nb::bytes &cacheFolder,
-                        std::optional<uint64_t> cacheBytes,
-                        std::optional<Candidates> candidates) {
+static CheckedKernel getKernel(const Program &program, const nb::bytes &name,
+                               Device device, std::string target,
+                               Settings settings, uint64_t seed,
+                               const nb::bytes &cacheFolder,
+                               std::optional<uint64_t> cacheBytes,
+                               std::optional<Candidates> candidates) {
   KernelOptions options{.device = device,
                         .target = std::move(target),
                         .settings = std::move(settings),
@@ -116,7 +137,7 @@ static Kernel getKernel(const Program &program, const nb::bytes &name,
     options.autotune = getTuningOptions(names.size() == 1 ? names[0] : wanted,
                                         *std::move(candidates));
   }
-  return unwrap(program.getKernel(wanted, options));
+  return CheckedKernel(unwrap(program.getKernel(wanted, options)));
 }
 
 static Program parse(const nb::bytes &source, const nb::bytes &name) {
@@ -166,14 +187,17 @@ static void defineValues(nb::module_ &module) {
 
 void defineKernel(nb::module_ &module) {
   defineValues(module);
-  nb::class_<Kernel>(module, "Kernel")
-      .def(nb::init<const Kernel &>())
-      .def_prop_ro("name", [](const Kernel &k) { return decode(k.getName()); })
+  nb::class_<CheckedKernel>(module, "Kernel")
+      .def(nb::init<const CheckedKernel &>())
+      .def_prop_ro("name",
+                   [](const CheckedKernel &k) { return decode(k.getName()); })
       .def_prop_ro("parameters", &Kernel::getParameters, nb::rv_policy::copy)
       .def("__call__", launch, nb::arg("arguments"),
            nb::arg("stream") = nb::none(), nb::arg("grid") = nb::none(),
            "Launches the kernel, compiling the variant that suits the "
            "arguments on first use.")
+      .def("__call__", refuseKeywords)
+      .def("_limit", limit)
       .def("_prepare", prepare)
       .def("_compile", compile)
       .def("_compile_for", compileFor)

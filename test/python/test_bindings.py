@@ -215,6 +215,7 @@ def test_losing_a_fast_path_is_a_remark():
         (lambda x, y: add("sim").export(examples=[x, y, 1]), "each example is a tuple"),
         (lambda x, y: add()(x, y, 1, stream="main"), "not a stream"),
         (lambda x, y: add("cpu"), "unknown device 'cpu'; use one of gpu, sim, interp"),
+        (lambda x, y: add()(x, y, 1, grid=[1], N=2), r"no keyword 'N'.*settings=\{'N': "),
         (lambda x, y: add(target=90), "a target is a string such as 'sm_90a', not 90"),
         (lambda x, y: add(target=None), "a target is a string"),
         (lambda x, y: add("sim").export([90]), "a target is a string"),

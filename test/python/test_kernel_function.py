@@ -134,6 +134,43 @@ def test_it_prepares_without_running():
         scale.prepare(x, 2.0, device="sim", then=lambda tile: ~tile)
 
 
+def test_its_methods_take_arguments_by_name():
+    x, simulated = np.ones(256, np.float32), scale.configure(device="sim")
+    simulated.prepare(factor=2.0, x=x)
+    assert simulated.compile_for(x, factor=2.0, N=16).constants == {"N": 16}
+    assert simulated.text(x=tl.view(tl.f32, 1), factor=float) == simulated.text(x, 2.0)
+    # The arguments pass, and only the device is refused.
+    with pytest.raises(tilejit.Error, match="GPU"):
+        simulated.autotune(x, factor=2.0, force=True)
+    with pytest.raises(tilejit.Error, match=r"\('x'\) .* is missing"):
+        simulated.prepare(factor=2.0)
+
+
+def test_the_order_of_keywords_makes_no_new_kernel():
+    x = np.ones(4)
+    assert scale.specialize(x, 2.0, N=8, seed=1) is scale.specialize(x, 2.0, seed=1, N=8)
+
+
+@pytest.mark.parametrize("name", ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"])
+def test_an_integer_must_fit_its_annotation_with_its_sign(name):
+    dtype = getattr(tl, name)
+
+    @tilejit.kernel(device="interp")
+    def put(x, n: dtype):
+        tl.grid(1)
+        x[0] = n
+
+    x = np.zeros(1, f"{name[0]}{dtype.bits // 8}")
+    limits = np.iinfo(x.dtype)
+    for launch in put, put.specialize(x, 0):
+        for n in limits.min, limits.max:
+            launch(x, n)
+            assert x[0] == n
+        n = -1 if dtype.is_unsigned else limits.max + 1
+        with pytest.raises(tilejit.Error, match=rf"\('n'\) .* is {n}, but {name} holds"):
+            launch(x, n)
+
+
 def test_threads_build_it_at_once():
     fresh = scale.configure()
     arrays = [np.ones(40, dtype) for dtype in (np.float16, np.float32, np.float64, bfloat16)] * 2

@@ -94,16 +94,24 @@ class KernelFunction(Dispatcher):
         types = declared.resolve_types(given)
         merged = self._merge(self._keywords, keywords)
         # Calls that differ only in what the annotations override share one kernel and its tuning.
-        key = types, _make_key(merged)
+        key = types, self._make_key(dict(sorted(merged.items())))
         if key not in self._kernels:
             program, text = self._definition.build(types, declared.resolve_values(merged))
             made = program.kernel(**{name: merged[name] for name in _OPTIONS if name in merged})
+            _limit_integers(made, types)
             self._texts[made] = text
             self._kernels.setdefault(key, made)
         return self._kernels[key]
 
     def _specialize(self, types: list[ArgumentType], keywords: dict[str, object]) -> Kernel:
         return self._make([parameters.read_argument(given) for given in types], keywords)
+
+    def _take_named(
+        self, arguments: tuple[object, ...], keywords: dict[str, Any]
+    ) -> tuple[object, ...]:
+        """Moves the run-time arguments that came by name from `keywords` to their positions."""
+        missing = list(self._definition.parameters.run_time)[len(arguments) :]
+        return self._place(arguments, keywords) if keywords.keys() & missing else arguments
 
     def configure(self, **keywords: Any) -> "KernelFunction":
         """The same function with these keywords fixed. Keep it: it has its own kernels."""
@@ -114,7 +122,8 @@ class KernelFunction(Dispatcher):
 
         They may also all be types, such as `tl.view(tl.f32, 2)`, or be left to the annotations.
         """
-        if not arguments and not keywords.keys() & self._definition.parameters.run_time.keys():
+        arguments = self._take_named(arguments, keywords)
+        if not arguments:
             return self._make(None, keywords)
         if arguments and all(isinstance(a, ParameterType | DType | type) for a in arguments):
             return self._make([parameters.read_annotation(a) for a in arguments], keywords)
@@ -131,35 +140,31 @@ class KernelFunction(Dispatcher):
         """Those of the kernel that the annotations describe."""
         return self.specialize().parameters
 
-    def _forward(
-        self,
-        method: str,
-        arguments: Sequence[object],
-        given: Sequence[object],
-        keywords: dict[str, Any],
-    ) -> Any:
-        """Calls `method` with `given` and its own keywords, on the kernel for `arguments`."""
+    def _forward(self, method: str, arguments: tuple[object, ...], keywords: dict[str, Any]) -> Any:
+        """Calls `method` with its own keywords, on the kernel for `arguments`."""
+        arguments = self._take_named(arguments, keywords)
+        given = () if method == "compile" else arguments
         own = _get_keywords(getattr(Kernel, method))
         passed = {name: keywords.pop(name) for name in own if name in keywords}
         return getattr(self.specialize(*arguments, **keywords), method)(*given, **passed)
 
     def prepare(self, *arguments: object, **keywords: Any) -> None:
         """As `Kernel.prepare`."""
-        self._forward("prepare", arguments, arguments, keywords)
+        self._forward("prepare", arguments, keywords)
 
     def compile(self, *arguments: object, **keywords: Any) -> Compilation:
         """As `Kernel.compile`, for the facts in the annotations. Arguments give only types."""
-        compiled: Compilation = self._forward("compile", arguments, (), keywords)
+        compiled: Compilation = self._forward("compile", arguments, keywords)
         return compiled
 
     def compile_for(self, *arguments: object, **keywords: Any) -> Compilation:
         """As `Kernel.compile_for`."""
-        compiled: Compilation = self._forward("compile_for", arguments, arguments, keywords)
+        compiled: Compilation = self._forward("compile_for", arguments, keywords)
         return compiled
 
     def autotune(self, *arguments: object, **keywords: Any) -> Tuning:
         """As `Kernel.autotune`."""
-        tuning: Tuning = self._forward("autotune", arguments, arguments, keywords)
+        tuning: Tuning = self._forward("autotune", arguments, keywords)
         return tuning
 
     def export(
@@ -178,17 +183,13 @@ class KernelFunction(Dispatcher):
         return f"<tilejit.KernelFunction {self.name}{inspect.signature(self._definition.function)}>"
 
 
-def _make_key(value: object) -> object:
-    """Unlike ==, a key tells 1 from 1.0 and True, and 0.0 from -0.0."""
-    if isinstance(value, Mapping):
-        return frozenset((name, _make_key(item)) for name, item in value.items())
-    if isinstance(value, tuple | list):
-        return type(value), tuple(map(_make_key, value))
-    try:
-        hash(value)
-    except TypeError:
-        raise Error(f"a compile-time value must be hashable, unlike {value!r}") from None
-    return type(value), repr(value) if isinstance(value, float) else value
+def _limit_integers(kernel: Kernel, types: Sequence[ParameterType]) -> None:
+    """Tells the launch the signs of the scalars, which the tile IR does not have."""
+    for index, stated in enumerate(types):
+        dtype = stated.dtype
+        if stated.kind == "scalar" and dtype and not dtype.is_float and dtype.bits > 1:
+            lowest = 0 if dtype.is_unsigned else -(2 ** (dtype.bits - 1))
+            kernel._limit(index, dtype.name, lowest, lowest + 2**dtype.bits - 1)
 
 
 @overload
