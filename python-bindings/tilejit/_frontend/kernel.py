@@ -12,7 +12,7 @@ from .._kernel import Kernel, Program, read_settings
 from . import calls, parameters
 from .session import Place, Refusal, open_session
 from .source import read_source
-from .types import DType, ParameterType
+from .types import DType, ParameterType, i1, index
 from .values import Value, as_tuple, fixed_integer
 
 
@@ -185,11 +185,12 @@ class KernelFunction(Dispatcher):
 
 def _limit_integers(kernel: Kernel, types: Sequence[ParameterType]) -> None:
     """Tells the launch the signs of the scalars, which the tile IR does not have."""
-    for index, stated in enumerate(types):
+    for position, stated in enumerate(types):
         dtype = stated.dtype
-        if stated.kind == "scalar" and dtype and not dtype.is_float and dtype.bits > 1:
+        # A launch checks an i1 and an index by itself.
+        if stated.kind == "scalar" and dtype and not dtype.is_float and dtype not in (i1, index):
             lowest = 0 if dtype.is_unsigned else -(2 ** (dtype.bits - 1))
-            kernel._limit(index, dtype.name, lowest, lowest + 2**dtype.bits - 1)
+            kernel._limit(position, dtype.name, lowest, lowest + 2**dtype.bits - 1)
 
 
 @overload
