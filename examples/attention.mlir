@@ -35,6 +35,13 @@ tile.kernel @attention(%q: !Heads {tile.facts = #heads}, %k: !Heads {tile.facts 
   %start = arith.constant 0 : index
   %next = arith.constant 1 : index
 
+  %d = tile.constant D : index
+  %features = tile.extent %q, 3 : !Heads
+  %value_features = tile.extent %v, 3 : !Heads
+  %widest = arith.maxsi %features, %value_features : index
+  %fits = arith.cmpi sle, %widest, %d : index
+  tile.assert %fits, "a head is larger than D; set D to its size" : i1
+
   %tiles = arith.ceildivsi %queries, %bm : index
   tile.grid %tiles, %heads, %batches
   %i = tile.block_id 0

@@ -1,5 +1,4 @@
 //===- Builder.cpp - The private module tilejit._core.builder -------------===//
-//===//
 //
 // tilejit/_frontend is its only user. A failed call raises at once, and every
 // call is placed where `Builder.at` last said.

@@ -66,7 +66,7 @@ static std::vector<Settings> listNeighbours(const Settings &best) {
       {"schedule.warps", {4, 8, 16}},  {"schedule.stages", {2, 3, 4, 6}},
       {"schedule.persistent", {0, 1}}, {"schedule.group_m", {4, 8, 16}},
       {"schedule.cluster", {1, 2}},    {"schedule.occupancy", {2}},
-      {"schedule.teams", {2}},         {"schedule.multicast", {1, 2}},
+      {"schedule.teams", {2}},         {"schedule.multicast", {1, 2, 3}},
       {"schedule.split_k", {2, 4}}};
   std::vector<Settings> neighbours;
   for (const auto &[name, values] : fields)

@@ -23,7 +23,6 @@ add_library(TileAPI OBJECT
   DiskCache.cpp
   Exporter.cpp
   Kernel.cpp
-  PackedCandidates.cpp
   Parallel.cpp
   Program.cpp
   SimulatedKernel.cpp

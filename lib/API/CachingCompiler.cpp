@@ -2,7 +2,6 @@
 
 #include "CachingCompiler.h"
 
-#include "PackedCandidates.h"
 #include "tile/Runtime/Errors.h"
 
 namespace tilejit::api {
@@ -35,13 +34,12 @@ CachingCompiler::getCandidates(const VariantKey &key) const {
 
   std::string cacheKey = getCacheKey("candidates", key);
   if (auto parts = cache.load(cacheKey); parts && parts->size() == 1)
-    if (auto stored = unpackCandidates(parts->front(), signature);
-        !stored.empty())
+    if (auto stored = readCandidates(parts->front(), signature); stored.ok())
       return stored;
 
   std::vector<Candidate> candidates =
       source.program->estimate(getRequest(key), *all);
-  cache.store(cacheKey, {packCandidates(candidates)});
+  cache.store(cacheKey, {writeCandidates(candidates)});
   return candidates;
 }
 

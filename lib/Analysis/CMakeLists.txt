@@ -1,4 +1,5 @@
 tilejit_library(TileAnalysis MLIR
+  BlockVariance.cpp
   FactAnalysis.cpp
   KernelInterface.cpp
   MemoryOrder.cpp

@@ -87,7 +87,7 @@ bool tile::isLaunchInvariant(Value value) {
   needed.insert(value);
   for (size_t i = 0; i < needed.size(); ++i) {
     Operation *op = needed[i].getDefiningOp();
-    if (isa<FloatType, TensorType>(needed[i].getType()))
+    if (i == maxLaunchDepth || isa<FloatType, TensorType>(needed[i].getType()))
       return false;
     if (!op) {
       if (!isa<KernelOp>(Value(needed[i]).getParentBlock()->getParentOp()))

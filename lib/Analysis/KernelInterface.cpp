@@ -2,6 +2,8 @@
 
 #include "tile/Analysis/KernelInterface.h"
 
+#include "tile/Analysis/FactAnalysis.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -40,7 +42,6 @@ int64_t tile_gpu::getSharedBytes(tile::KernelOp kernel) {
 
 /// The bytes of the workspaces before `end`, or of all if that is null.
 static int64_t sumWorkspaces(tile::KernelOp kernel, tile::WorkspaceOp end) {
-  constexpr int64_t alignment = 256;
   int64_t bytes = 0;
   for (tile::WorkspaceOp workspace : kernel.getOps<tile::WorkspaceOp>()) {
     if (workspace == end)
@@ -48,7 +49,7 @@ static int64_t sumWorkspaces(tile::KernelOp kernel, tile::WorkspaceOp end) {
     tile::ViewType view = workspace.getType();
     int64_t size = llvm::product_of(view.getShape()) *
                    (getStorageBits(view.getElementType()) / 8);
-    bytes += llvm::divideCeilSigned(size, alignment) * alignment;
+    bytes += layout::alignUp(size, tile::workspaceAlignment);
   }
   return bytes;
 }

@@ -107,8 +107,28 @@ bool tile_gpu::mayPrecede(Operation *first, Operation *second) {
       return outer->isBeforeInBlock(other);
 }
 
-/// How far `value` moves in each trip of `loop`, if that is a constant.
-static std::optional<int64_t> getAdvance(Value value, scf::ForOp loop) {
+namespace {
+/// How far values move in each trip of a loop, where that is a constant.
+class Advances {
+public:
+  explicit Advances(scf::ForOp loop) : loop(loop) {}
+
+  std::optional<int64_t> get(Value value) {
+    if (auto found = known.find(value); found != known.end())
+      return found->second;
+    std::optional<int64_t> advance = derive(value);
+    return known[value] = advance;
+  }
+
+private:
+  std::optional<int64_t> derive(Value value);
+
+  scf::ForOp loop;
+  DenseMap<Value, std::optional<int64_t>> known;
+};
+} // namespace
+
+std::optional<int64_t> Advances::derive(Value value) {
   if (value == loop.getInductionVar())
     return getConstantIntValue(loop.getStep());
   if (loop.isDefinedOutsideOfLoop(value) || getConstantIntValue(value))
@@ -116,12 +136,12 @@ static std::optional<int64_t> getAdvance(Value value, scf::ForOp loop) {
   Operation *op = value.getDefiningOp();
   if (!isa_and_present<arith::AddIOp, arith::MulIOp>(op))
     return std::nullopt;
-  std::optional<int64_t> lhs = getAdvance(op->getOperand(0), loop);
+  std::optional<int64_t> lhs = get(op->getOperand(0));
   if (!lhs)
     return std::nullopt;
   bool isSum = isa<arith::AddIOp>(op);
-  std::optional<int64_t> rhs = isSum ? getAdvance(op->getOperand(1), loop)
-                                     : getConstantIntValue(op->getOperand(1));
+  std::optional<int64_t> rhs =
+      isSum ? get(op->getOperand(1)) : getConstantIntValue(op->getOperand(1));
   if (!rhs)
     return std::nullopt;
   return isSum ? llvm::checkedAdd(*lhs, *rhs) : llvm::checkedMul(*lhs, *rhs);
@@ -129,8 +149,10 @@ static std::optional<int64_t> getAdvance(Value value, scf::ForOp loop) {
 
 /// Whether each loop around `store` moves it by a whole tile along an axis that
 /// the loops inside that one leave alone.
-static bool writesDistinctTiles(tile::StoreOp store) {
-  tile::Access access(store);
+template <typename Store>
+static bool writesDistinctTiles(Store store) {
+  tile::Access access(store.getView(), store.getOffsets(),
+                      store.getValue().getType().getShape());
   SmallVector<int> freeAxes = llvm::to_vector(
       llvm::seq<int>(0, static_cast<int>(access.offsets.size())));
   for (Operation *op : getProgramLoops(store)) {
@@ -140,7 +162,7 @@ static bool writesDistinctTiles(tile::StoreOp store) {
     bool separates = false;
     llvm::erase_if(freeAxes, [&](int axis) {
       int tileAxis = axis - access.getViewAxis(0);
-      std::optional<int64_t> advance = getAdvance(access.offsets[axis], loop);
+      std::optional<int64_t> advance = Advances(loop).get(access.offsets[axis]);
       separates |= advance >= (tileAxis < 0 ? 1 : access.shape[tileAxis]);
       return advance != 0;
     });
@@ -151,8 +173,11 @@ static bool writesDistinctTiles(tile::StoreOp store) {
 }
 
 bool tile_gpu::conflictsWithItself(Operation *op) {
-  auto store = dyn_cast<tile::StoreOp>(op);
-  return store ? !writesDistinctTiles(store) : !getProgramLoops(op).empty();
+  if (auto store = dyn_cast<tile::StoreOp>(op))
+    return !writesDistinctTiles(store);
+  if (auto store = dyn_cast<TmaStoreOp>(op))
+    return !writesDistinctTiles(store);
+  return !getProgramLoops(op).empty();
 }
 
 Operation *tile_gpu::findConflict(Operation *op,

@@ -9,10 +9,6 @@ using namespace mlir::tile_gpu;
 
 static constexpr int64_t maxUnsharedBytes = 2048;
 
-static int64_t alignUp(int64_t value, int64_t alignment) {
-  return llvm::divideCeilSigned(value, alignment) * alignment;
-}
-
 int64_t tile_gpu::getRequiredAlignment(AllocOp alloc) {
   int64_t alignment = std::max(alloc.getAlignment().value_or(1),
                                alloc.getType().getLayout().getAlignment());
@@ -22,7 +18,8 @@ int64_t tile_gpu::getRequiredAlignment(AllocOp alloc) {
 }
 
 int64_t tile_gpu::getStageStride(AllocOp alloc) {
-  return alignUp(alloc.getType().getSizeInBytes(), getRequiredAlignment(alloc));
+  return layout::alignUp(alloc.getType().getSizeInBytes(),
+                         getRequiredAlignment(alloc));
 }
 
 /// Whether the scratch `earlier` is still needed at `later`, in the same role.
@@ -83,7 +80,7 @@ SharedMemoryMap::SharedMemoryMap(tile::KernelOp kernel) {
     int64_t begin = 0;
     for (const Range &other : placed)
       if (other.begin < begin + bytes && begin < other.end)
-        begin = alignUp(other.end, getRequiredAlignment(alloc));
+        begin = layout::alignUp(other.end, getRequiredAlignment(alloc));
     placed.insert(llvm::partition_point(
                       placed, [&](const Range &r) { return r.begin < begin; }),
                   {alloc, begin, begin + bytes, !alloc.isScratch()});
@@ -118,11 +115,11 @@ LogicalResult SharedMemoryMap::checkFit(tile::KernelOp kernel,
 layout::SharedLayout tile_gpu::getPlainSharedLayout(RankedTensorType tile,
                                                     int contiguousAxis) {
   int64_t bits = getStorageBits(tile.getElementType());
-  int64_t length = alignUp(tile.getDimSize(contiguousAxis),
-                           layout::SharedLayout::chunkBytes * 8 / bits);
+  int64_t length = layout::alignUp(tile.getDimSize(contiguousAxis),
+                                   layout::SharedLayout::chunkBytes * 8 / bits);
   int64_t rowElements = std::gcd(length, int64_t{128} * 8 / bits);
   // Whole periods of the swizzle keep every panel aligned.
-  int64_t numRows = alignUp(tile.getDimSize(1 - contiguousAxis), 8);
+  int64_t numRows = layout::alignUp(tile.getDimSize(1 - contiguousAxis), 8);
   return layout::SharedLayout::fromPanels(
       {contiguousAxis, rowElements, numRows, length / rowElements}, bits);
 }

@@ -17,9 +17,11 @@ tilejit_library(TileCompiler MLIR
   ExplainSVG.cpp
   ForeignLaunch.cpp
   HostExprBuilder.cpp
+  InterpretedLaunch.cpp
   Libdevice.cpp
   PTXEmitter.cpp
   ParsedModule.cpp
+  Preconditions.cpp
   SourceChecks.cpp
   TextLimits.cpp
   LINK TileImport TileInterpreter TilePipeline TileRuntime

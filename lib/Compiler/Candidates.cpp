@@ -5,6 +5,7 @@
 #include "CostModel.h"
 #include "FitToTarget.h"
 #include "HostExprBuilder.h"
+#include "Preconditions.h"
 #include "tile/Conversion/TileToTileGPU/Sharing.h"
 
 using namespace mlir;
@@ -56,7 +57,7 @@ static std::vector<Schedule> listSchedules(tile::KernelOp kernel,
     all.push_back(teams);
   if (!findMulticastObstacle(kernel, products))
     for (const Schedule &single : std::vector<Schedule>(all))
-      for (int64_t multicast : {1, 2})
+      for (int64_t multicast : {1, 2, 3})
         all.emplace_back(single).multicast = multicast;
 
   int64_t sumBytes = 0;
@@ -79,6 +80,7 @@ static bool leavesScheduleOpen(tile::KernelOp kernel) {
 FailureOr<std::vector<Candidate>>
 tilejit::compiler::estimateSchedules(tile::KernelOp kernel) {
   bool isOpen = leavesScheduleOpen(kernel);
+  std::vector<runtime::Precondition> preconditions = takePreconditions(kernel);
   FailureOr<bool> isSplit = splitAndPlan(kernel);
   if (failed(isSplit))
     return failure();
@@ -95,11 +97,14 @@ tilejit::compiler::estimateSchedules(tile::KernelOp kernel) {
   for (const Schedule &schedule :
        isOpen && !*isSplit ? listSchedules(kernel, *products, planned)
                            : std::vector<Schedule>{planned}) {
-    if (isOpen && schedule.multicast > std::ssize(*grid))
+    if (isOpen && schedule.multicast > 1 && grid->size() < 2)
       continue;
     Candidate &candidate = candidates.emplace_back();
-    candidate.cycles = estimateCycles(kernel, *products, schedule, *grid) *
-                       (*isSplit ? splitPenalty : 1);
+    HostExpr cycles = estimateCycles(kernel, *products, schedule, *grid) *
+                      (*isSplit ? splitPenalty : 1);
+    for (const runtime::Precondition &precondition : preconditions)
+      cycles = HostExpr::select(precondition.condition, cycles, INT64_MAX);
+    candidate.cycles = std::move(cycles);
     for (const Schedule::Field &field : Schedule::getFields())
       if (const std::optional<int64_t> &value = schedule.*field.member;
           value && value != planned.*field.member)

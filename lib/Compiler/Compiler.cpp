@@ -7,8 +7,10 @@
 #include "Explain.h"
 #include "ForeignLaunch.h"
 #include "HostExprBuilder.h"
+#include "InterpretedLaunch.h"
 #include "PTXEmitter.h"
 #include "ParsedModule.h"
+#include "Preconditions.h"
 #include "mlir/Pass/PassManager.h"
 #include "tile/Analysis/KernelInterface.h"
 #include "tile/Compiler/Pipeline.h"
@@ -16,9 +18,7 @@
 #include "tile/Conversion/TileToTileGPU/Passes.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
-#include "tile/Interpreter/Interpreter.h"
 #include "tile/Runtime/Errors.h"
-#include "tile/Runtime/LaunchPlan.h"
 
 using namespace mlir;
 using namespace tilejit;
@@ -30,19 +30,6 @@ struct Source::Impl {
   std::vector<runtime::Signature> signatures;
   std::vector<std::vector<unsigned>> readParams;
 };
-
-static bool isRead(Value memory) {
-  return llvm::any_of(memory.getUsers(), [&](Operation *user) {
-    if (auto made = dyn_cast<tile::MakeViewOp>(user))
-      return isRead(made);
-    return !isa<MemoryEffectOpInterface>(user) ||
-           hasEffect<MemoryEffects::Read>(user, memory);
-  });
-}
-
-static bool isWrittenInTileGPU(tile::KernelOp kernel) {
-  return !kernel.getOps<tile_gpu::RoleOp>().empty();
-}
 
 /// Sets the schedule's fields, and returns the constants.
 static FailureOr<llvm::StringMap<int64_t>>
@@ -61,16 +48,12 @@ applySettings(tile::KernelOp kernel, const Settings &settings) {
     } else if (name.starts_with("launcher.")) {
       if (failed(setLauncherField(kernel, name, value)))
         return failure();
-    } else if (!kernel.lookupConstant(name)) {
-      return kernel.emitUnknownConstant(kernel.getLoc(), name);
-    } else if (value <= 0) {
-      return fail() << "constant " << name << " is " << value
-                    << ", but must be positive";
     } else {
       constants[name] = value;
     }
   }
-  if (failed(adaptToLauncher(kernel)))
+  if (failed(tile::checkConstants(kernel, constants)) ||
+      failed(adaptToLauncher(kernel)))
     return failure();
   return constants;
 }
@@ -84,7 +67,7 @@ static tile::KernelOp prepare(tile::KernelOp kernel, const Request &request) {
   if (failed(constants))
     return nullptr;
   // Its author chose instructions for the facts that it states.
-  if (isWrittenInTileGPU(kernel))
+  if (tile_gpu::hasRoles(kernel))
     return kernel;
 
   if (!request.useTensorMaps) {
@@ -100,7 +83,7 @@ static tile::KernelOp prepare(tile::KernelOp kernel, const Request &request) {
 static tile::KernelOp prepareToCompile(tile::KernelOp kernel,
                                        const Request &request) {
   kernel = prepare(kernel, request);
-  if (kernel && !isWrittenInTileGPU(kernel) &&
+  if (kernel && !tile_gpu::hasRoles(kernel) &&
       failed(tile::unpackViews(kernel)))
     return nullptr;
   return kernel;
@@ -112,7 +95,7 @@ static runtime::LaunchRecord startRecord(tile::KernelOp kernel,
                                          const Request &request) {
   runtime::LaunchRecord record{.signature = signature,
                                .madeViews = describeMadeViews(kernel)};
-  bool keepsStatedFacts = request.facts.empty() || isWrittenInTileGPU(kernel);
+  bool keepsStatedFacts = request.facts.empty() || tile_gpu::hasRoles(kernel);
   for (auto [position, param] : llvm::enumerate(signature.params))
     record.facts.push_back(keepsStatedFacts ? param.facts
                                             : request.facts[position]);
@@ -167,11 +150,7 @@ Result<std::shared_ptr<Source>> Source::parse(std::string_view contents,
       std::make_unique<Impl>(std::string(contents), std::string(fileName));
   for (tile::KernelOp kernel : module.get().getOps<tile::KernelOp>()) {
     impl->signatures.push_back(describeSignature(kernel));
-    std::vector<unsigned> &read = impl->readParams.emplace_back();
-    for (auto [position, param] :
-         llvm::enumerate(impl->signatures.back().params))
-      if (param.isView && isRead(kernel.getArgument(position)))
-        read.push_back(position);
+    impl->readParams.push_back(findReadParams(kernel));
   }
   return std::shared_ptr<Source>(new Source(std::move(impl)));
 }
@@ -203,6 +182,7 @@ Result<Output> Source::compile(const Request &request) const {
   Output output{
       .record = startRecord(kernel, impl->signatures[request.kernel], request)};
   runtime::LaunchRecord &record = output.record;
+  record.preconditions = takePreconditions(kernel);
   FailureOr<std::vector<runtime::HostExpr>> grid =
       HostExprBuilder().buildGrid(kernel);
   PassManager passes(kernel.getContext());
@@ -245,47 +225,6 @@ Source::estimate(Request request, std::span<const Settings> choices) const {
   return candidates;
 }
 
-static tile::HostArgument
-toHostArgument(const runtime::BoundArguments &arguments, unsigned position) {
-  const runtime::Param &param = arguments.getSignature().params[position];
-  if (!param.isView)
-    return tile::HostScalar{arguments.getBits(position)};
-  auto *base = std::bit_cast<void *>(arguments.getAddress(position));
-  if (runtime::ByteRange range = arguments.getRange(position); param.isPointer)
-    return tile::HostPointer{base, range.end - range.begin};
-  auto extents = llvm::to_vector<4>(arguments.getExtents(position));
-  auto strides = llvm::to_vector<4>(arguments.getStrides(position));
-  // The interpreter counts the elements of a packed view, not its bytes.
-  for (size_t axis = 0; isPacked(param.type) && axis < extents.size(); ++axis) {
-    int64_t &size = param.isPackedAlong(axis) ? extents[axis] : strides[axis];
-    size = size / runtime::getGroupBytes(param.type) * getGroupSize(param.type);
-  }
-  return tile::HostView{base, extents, strides};
-}
-
-/// Refuses what a launch of compiled code would, if any block runs.
-static Status checkMadeViews(tile::KernelOp original,
-                             const runtime::BoundArguments &arguments,
-                             const std::optional<Grid> &grid) {
-  if (describeMadeViews(original).empty())
-    return {};
-  // The interpreter reports a bad grid, or a bad packed view, itself.
-  ScopedDiagnosticHandler silence(original.getContext(), [](Diagnostic &) {});
-  OwningOpRef<tile::KernelOp> unpacked = original.clone();
-  tile::KernelOp kernel = *unpacked;
-  if (failed(tile::unpackViews(kernel)))
-    return {};
-  std::vector<runtime::MadeView> views = describeMadeViews(kernel);
-  std::vector<runtime::HostExpr> declared =
-      HostExprBuilder().buildGrid(kernel).value_or(
-          std::vector<runtime::HostExpr>());
-  Result<runtime::LogicalGrid> blocks =
-      runtime::getLogicalGrid(declared, grid, arguments, /*multiprocessors=*/1);
-  if (!blocks.ok() || blocks->getNumBlocks() == 0)
-    return {};
-  return runtime::checkMadeViews(views, arguments, /*multiprocessors=*/1);
-}
-
 Status Source::interpret(size_t kernel, const Settings &settings,
                          const runtime::BoundArguments &arguments,
                          const std::optional<Grid> &grid,
@@ -295,20 +234,13 @@ Status Source::interpret(size_t kernel, const Settings &settings,
                               {.kernel = kernel, .settings = settings});
   if (!op)
     return module.getFailure();
-  if (isWrittenInTileGPU(op)) {
+  if (tile_gpu::hasRoles(op)) {
     emitError(op.getLoc(), "cannot interpret a kernel written in tile_gpu");
     return module.getFailure();
   }
 
   TILEJIT_TRY(checkMadeViews(op, arguments, grid));
-
-  SmallVector<tile::HostArgument> values;
-  for (unsigned position = 0; position < op.getNumArguments(); ++position)
-    values.push_back(toHostArgument(arguments, position));
-  std::optional<tile::GridSize> size;
-  if (grid)
-    size = {grid->x, grid->y, grid->z};
-  if (failed(tile::interpret(op, values, size, print)))
+  if (failed(interpretLaunch(op, arguments, grid, print)))
     return module.getFailure();
   return {};
 }

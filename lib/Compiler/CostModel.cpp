@@ -8,21 +8,21 @@
 #include "CostModel.h"
 
 #include "HostExprBuilder.h"
+#include "tile/Analysis/BlockVariance.h"
 #include "tile/Analysis/FactAnalysis.h"
 #include "tile/Analysis/MemoryOrder.h"
-
-#include "tile/Conversion/TileToTileGPU/Sharing.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
 using tilejit::compiler::countBytes;
 using tilejit::compiler::HostExprBuilder;
 using tilejit::runtime::HostExpr;
+using tilejit::target::sectorBytes;
 using HostOp = HostExpr::Op;
 
 /// Loading a row of up to `lineBytes` while all multiprocessors load, in tenths
 /// of a cycle: if it is a cache line, whole sectors of two lines, or neither.
-static constexpr int64_t lineBytes = 128, sectorBytes = 32;
+static constexpr int64_t lineBytes = 128;
 static constexpr int64_t lineTenths = 20, sectorTenths = 24,
                          straddleTenths = 36;
 /// From asking for a stage to its release; divided among the stages.
@@ -38,6 +38,7 @@ static constexpr int64_t cyclesToStartCluster = 300;
 static constexpr int64_t cyclesPerClusterSum = 3300, remoteBytesPerCycle = 24;
 /// For a loop whose bounds a launch does not know.
 static constexpr int64_t guessedTrips = 8;
+
 static HostExpr max(const HostExpr &lhs, const HostExpr &rhs) {
   return HostExpr::binary(HostOp::MaxS, lhs, rhs);
 }
@@ -82,6 +83,8 @@ private:
   tile::KernelOp kernel;
   Schedule schedule;
   DenseMap<Operation *, int64_t> productCycles, bytesRead;
+  /// One for each axis along which neighbours share loads.
+  SmallVector<BlockVariance, 2> neighbours;
   HostExpr blocks;
   HostExprBuilder exprs;
 };
@@ -106,10 +109,12 @@ Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
                             tiling.repeatN * rows * tiling.getPaddedK() *
                             tiling.atom->operandBits / 8;
   }
+  SmallVector<int64_t, 2> paired = schedule.getMulticastAxes();
+  for (int64_t axis : paired)
+    neighbours.push_back(BlockVariance::alongAxis(kernel, axis));
   for (auto [axis, size] : llvm::enumerate(grid))
-    blocks = blocks * (schedule.multicast == static_cast<int64_t>(axis) + 1
-                           ? divideUp(size, 2) * 2
-                           : size);
+    blocks = blocks *
+             (llvm::is_contained(paired, axis) ? divideUp(size, 2) * 2 : size);
 }
 
 HostExpr Estimator::countTrips(scf::ForOp loop) {
@@ -160,8 +165,9 @@ HostExpr Estimator::estimateLoad(tile::LoadOp load) {
   // Rows below a sector share their lines with the next trips.
   if (rowBytes < sectorBytes)
     total = divideUp(total, 4);
-  bool isShared =
-      schedule.multicast > 0 && isSameAlong(load, *schedule.multicast - 1);
+  bool isShared = llvm::any_of(neighbours, [&](const BlockVariance &variance) {
+    return variance.runsAlike(load);
+  });
   return isShared ? divideUp(total, 2) : total;
 }
 
@@ -212,15 +218,15 @@ HostExpr Estimator::estimate() {
   auto [loops, rest] = estimateRegion(kernel.getBodyRegion());
   rest =
       rest + (productCycles.empty() ? cyclesPerBlock : cyclesPerLogicalBlock);
-  HostExpr usable = HostExpr::multiprocessors();
-  if (int64_t others = schedule.splitK.value_or(1) - 1) {
+  if (int64_t others = schedule.splitK.value_or(1) - 1)
     for (Operation *product : llvm::make_first_range(productCycles))
       rest = rest +
              (cyclesPerClusterSum +
               others * countBytes(product->getResult(0)) / remoteBytesPerCycle);
-    // Larger clusters leave some multiprocessors over.
-    usable = others == 1 ? usable : divideUp(usable * 10, 11);
-  }
+  // Clusters of more than two leave some multiprocessors over.
+  HostExpr usable = HostExpr::multiprocessors();
+  if (schedule.splitK > 2 || neighbours.size() > 1)
+    usable = divideUp(usable * 10, 11);
   HostExpr waves = divideUp(blocks, usable);
   // Nearly half of an epilogue delays the other team too, and the last one
   // shows.

@@ -3,6 +3,7 @@
 #include "Describe.h"
 
 #include "HostExprBuilder.h"
+#include "tile/Analysis/FactAnalysis.h"
 #include "tile/Analysis/KernelInterface.h"
 
 using namespace mlir;
@@ -11,6 +12,9 @@ using namespace tilejit;
 using compiler::HostExprBuilder;
 using runtime::HostExpr;
 using runtime::MadeView;
+
+static_assert(tile::workspaceAlignment ==
+              runtime::LaunchRecord::workspaceAlignment);
 
 static ElementType describeType(Type type) {
   // A kernel's verifier admits only types that the runtime knows.
@@ -36,6 +40,24 @@ static bool isWritten(Value memory) {
       return isWritten(made);
     return hasEffect<MemoryEffects::Write>(user, memory);
   });
+}
+
+static bool isRead(Value memory) {
+  return llvm::any_of(memory.getUsers(), [&](Operation *user) {
+    if (auto made = dyn_cast<tile::MakeViewOp>(user))
+      return isRead(made);
+    return !isa<MemoryEffectOpInterface>(user) ||
+           hasEffect<MemoryEffects::Read>(user, memory);
+  });
+}
+
+std::vector<unsigned> compiler::findReadParams(tile::KernelOp kernel) {
+  std::vector<unsigned> read;
+  for (BlockArgument param : kernel.getArguments())
+    if (isa<tile::ViewType, tile::PointerType>(param.getType()) &&
+        isRead(param))
+      read.push_back(param.getArgNumber());
+  return read;
 }
 
 /// Calls `visit` with each stride of a made view that is a parameter, perhaps

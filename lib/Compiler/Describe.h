@@ -10,6 +10,9 @@ namespace tilejit::compiler {
 
 runtime::Signature describeSignature(mlir::tile::KernelOp kernel);
 
+/// The positions of the views and pointers that the kernel may read.
+std::vector<unsigned> findReadParams(mlir::tile::KernelOp kernel);
+
 /// The line of `op` in the source, or 0.
 unsigned getLine(mlir::Operation *op);
 

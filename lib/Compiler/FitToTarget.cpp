@@ -14,16 +14,13 @@
 using namespace mlir;
 using tile::KernelOp;
 using tile::SplitLimits;
+using tile_gpu::hasRoles;
 using tile_gpu::Schedule;
 
 static bool isForced(KernelOp kernel) {
   Schedule schedule = Schedule::of(kernel);
   return schedule.stages || schedule.warps || schedule.splitM ||
          schedule.splitN;
-}
-
-static bool hasRoles(KernelOp kernel) {
-  return !kernel.getOps<tile_gpu::RoleOp>().empty();
 }
 
 /// The largest stage of which two fit, beside their barriers.

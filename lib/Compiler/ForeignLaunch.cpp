@@ -86,7 +86,7 @@ LogicalResult compiler::describeForLauncher(tile::KernelOp kernel,
   // names begin with an underscore, which few of our own symbols do.
   StringRef name = kernel.getSymName();
   if (name.size() > 1 && name.starts_with('_') && !name.starts_with("__nv") &&
-      !name.starts_with("_shared_memory") &&
+      !name.starts_with("_shared_memory") && name != "__assertfail" &&
       llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
     record.entry = name;
 

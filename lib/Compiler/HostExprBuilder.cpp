@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
+#include "tile/Analysis/FactAnalysis.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
@@ -142,7 +143,7 @@ std::optional<HostExpr> HostExprBuilder::translate(Value value) {
 std::optional<HostExpr> HostExprBuilder::build(Value value) {
   if (auto found = known.find(value); found != known.end())
     return found->second;
-  if (depth == maxDepth)
+  if (depth == tile::maxLaunchDepth)
     return std::nullopt;
   ++depth;
   std::optional<HostExpr> expr = translate(value);
@@ -163,7 +164,7 @@ HostExprBuilder::buildGrid(tile::KernelOp kernel) {
       return emitError(size.getLoc())
              << "a launch cannot compute this grid size; it must follow from "
                 "the arguments by at most "
-             << maxDepth << " integer operations in a row";
+             << tile::maxLaunchDepth << " integer operations in a row";
     sizes.push_back(*expr);
   }
   return sizes;

@@ -12,14 +12,12 @@ namespace tilejit::compiler {
 class HostExprBuilder {
 public:
   /// Nothing, if `value` depends on more than the arguments, or lies at the end
-  /// of a chain of more than `maxDepth` operations.
+  /// of a chain of more than `maxLaunchDepth` operations.
   std::optional<runtime::HostExpr> build(mlir::Value value);
 
   /// The kernel's grid, which is empty if it declares none.
   mlir::FailureOr<std::vector<runtime::HostExpr>>
   buildGrid(mlir::tile::KernelOp kernel);
-
-  static constexpr int maxDepth = 1024;
 
 private:
   std::optional<runtime::HostExpr> translateExtent(mlir::tile::ExtentOp extent);

@@ -1,2 +1,2 @@
 tilejit_library(TileLayout
-  Digits.cpp Exchange.cpp RegisterLayout.cpp SharedLayout.cpp)
+  Digits.cpp Exchange.cpp RegisterLayout.cpp SharedLayout.cpp Shuffle.cpp)

@@ -129,7 +129,7 @@ RegisterLayout RegisterLayout::coalesced(CoordRef shape, int contiguousAxis,
   Digits warps = spread(numWarps, shape, order, reach);
   for (int axis : order)
     registers.push_back(
-        {(shape[axis] + reach[axis] - 1) / reach[axis], axis, reach[axis]});
+        {divideCeil(shape[axis], reach[axis]), axis, reach[axis]});
   return {registers, lanes, warps};
 }
 
@@ -210,7 +210,7 @@ std::optional<RegisterLayout> RegisterLayout::slice(CoordRef offsets,
     if (offsets[axis] % period != 0)
       return std::nullopt;
     // The first register digit above the threads' counts the periods left.
-    int64_t count = (newShape[axis] + period - 1) / period;
+    int64_t count = divideCeil(newShape[axis], period);
     for (Digit &digit : kept)
       if (digit.axis == axis && digit.step >= period)
         digit = {std::exchange(count, 1), axis, period};

@@ -1,5 +1,4 @@
 //===- ArrayArguments.h - DLPack and packed views as plain ones -*- C++ -*-===//
-//-*-===//
 //
 // Each message lacks its subject, the argument.
 //

@@ -4,6 +4,7 @@ find_package(nlohmann_json 3.11 REQUIRED CONFIG)
 tilejit_library(TileRuntime
   ArrayArguments.cpp
   BoundArguments.cpp
+  Candidate.cpp
   Container.cpp
   CurrentGPU.cpp
   Driver.cpp
@@ -11,8 +12,8 @@ tilejit_library(TileRuntime
   Facts.cpp
   GPUKernel.cpp
   HostExpr.cpp
-  JSONForms.cpp
   LaunchPlan.cpp
+  LaunchRecordJSON.cpp
   PendingLaunch.cpp
   Signature.cpp
   Timing.cpp

@@ -1,6 +1,6 @@
 //===- ExportFile.cpp - A kernel's variants, compiled ahead ---------------===//
 //
-// For each family the container has its candidates as JSON, and then for each
+// For each family the container has its candidates, and then for each
 // candidate its launch record and its PTX.
 //
 //===----------------------------------------------------------------------===//

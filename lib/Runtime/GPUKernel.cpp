@@ -9,6 +9,35 @@
 
 namespace tilejit::runtime {
 
+namespace {
+/// The driver's description of a launch of `record`.
+struct LaunchConfig : CUlaunchConfig {
+  LaunchConfig(const LaunchRecord &record, uint32_t blocks, CUstream stream)
+      : CUlaunchConfig{.gridDimX = blocks,
+                       .gridDimY = 1,
+                       .gridDimZ = 1,
+                       .blockDimX = record.threadsPerBlock,
+                       .blockDimY = 1,
+                       .blockDimZ = 1,
+                       .sharedMemBytes = record.sharedBytes,
+                       .hStream = stream} {
+    attrs = attributes.data();
+    if (record.clusterSize > 1)
+      add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
+          record.clusterSize, 1, 1};
+  }
+  LaunchConfig(const LaunchConfig &) = delete;
+  LaunchConfig &operator=(const LaunchConfig &) = delete;
+
+  CUlaunchAttributeValue &add(CUlaunchAttributeID id) {
+    attributes[numAttrs].id = id;
+    return attributes[numAttrs++].value;
+  }
+
+  std::array<CUlaunchAttribute, 2> attributes{};
+};
+} // namespace
+
 //===----------------------------------------------------------------------===//
 // Loading
 //===----------------------------------------------------------------------===//
@@ -45,36 +74,56 @@ static Status prepareFunction(const Driver &driver, CUmodule module,
                   .c_str());
 }
 
-CUfunction GPUKernel::findFunction(const GPUContext &context) const {
-  for (const Loaded &entry : loaded)
-    if (entry.context.id == context.id)
-      return entry.function;
+/// A cluster lies within one group of multiprocessors, so some of those stay
+/// unused. A persistent cluster that had to wait for room would start its share
+/// only when the others had finished theirs.
+static Status limitToResident(const Driver &driver, CUfunction function,
+                              const LaunchRecord &record, uint32_t &maxBlocks) {
+  if (record.clusterSize == 1 || record.blocksPerMultiprocessor == 0)
+    return {};
+  LaunchConfig config(record, record.clusterSize, /*stream=*/nullptr);
+  int clusters = 0;
+  TILEJIT_TRY(driver.check(
+      driver.cuOccupancyMaxActiveClusters(&clusters, function, &config),
+      "count the clusters that the GPU holds"));
+  maxBlocks = std::max(clusters, 1) * record.clusterSize;
+  return {};
+}
+
+auto GPUKernel::findEntry(const GPUContext &context) const -> const Entry * {
+  for (const Loaded &module : loaded)
+    if (module.context.id == context.id)
+      return &module.entry;
   return nullptr;
 }
 
-Result<CUfunction> GPUKernel::getFunction(const CurrentGPU &gpu,
-                                          const BoundArguments &arguments) {
+auto GPUKernel::getEntry(const CurrentGPU &gpu, const BoundArguments &arguments)
+    -> Result<Entry> {
   {
     std::shared_lock lock(mutex);
-    if (CUfunction function = findFunction(gpu.getContext()))
-      return function;
+    if (const Entry *entry = findEntry(gpu.getContext()))
+      return *entry;
   }
   std::scoped_lock lock(mutex);
-  if (CUfunction function = findFunction(gpu.getContext()))
-    return function;
+  if (const Entry *entry = findEntry(gpu.getContext()))
+    return *entry;
 
   const Driver &driver = gpu.getDriver();
   RelaxedCapture relaxed(driver);
   TILEJIT_TRY(gpu.checkTarget(record.target));
   TILEJIT_TRY(gpu.checkPointers(arguments));
-  Loaded entry{gpu.getContext()};
-  TILEJIT_TRY(loadModule(driver, ptx, entry.module));
-  Status status = prepareFunction(driver, entry.module, record, entry.function);
+  CUmodule module = nullptr;
+  TILEJIT_TRY(loadModule(driver, ptx, module));
+  Entry entry;
+  Status status = prepareFunction(driver, module, record, entry.function);
+  if (status.ok())
+    status = limitToResident(driver, entry.function, record, entry.maxBlocks);
   if (!status.ok()) {
-    driver.cuModuleUnload(entry.module);
+    driver.cuModuleUnload(module);
     return status;
   }
-  return loaded.emplace_back(entry).function;
+  loaded.push_back({gpu.getContext(), module, entry});
+  return entry;
 }
 
 GPUKernel::~GPUKernel() {
@@ -152,41 +201,10 @@ static Status getTensorMap(const CurrentGPU &gpu, const TensorMapShape &shape,
   return {};
 }
 
-static Status enqueue(const Driver &driver, CUfunction function,
-                      const LaunchRecord &record, uint32_t blocks,
-                      void **params, CUstream stream) {
-  CUlaunchConfig config{.gridDimX = blocks,
-                        .gridDimY = 1,
-                        .gridDimZ = 1,
-                        .blockDimX = record.threadsPerBlock,
-                        .blockDimY = 1,
-                        .blockDimZ = 1,
-                        .sharedMemBytes = record.sharedBytes,
-                        .hStream = stream};
-  std::array<CUlaunchAttribute, 2> attributes{};
-  config.attrs = attributes.data();
-  auto add = [&](CUlaunchAttributeID id) -> CUlaunchAttributeValue & {
-    attributes[config.numAttrs].id = id;
-    return attributes[config.numAttrs++].value;
-  };
-  if (record.clusterSize > 1)
-    add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {record.clusterSize,
-                                                             1, 1};
-  // Only a kernel can be overlapped, and a workspace's allocation comes
-  // between.
-  if (record.overlapsPrevious && record.workspaceBytes == 0)
-    add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-        .programmaticStreamSerializationAllowed = 1;
-  return driver.check(
-      driver.cuLaunchKernelEx(&config, function, params, nullptr),
-      "launch the kernel");
-}
-
 Status GPUKernel::launch(const CurrentGPU &gpu, const LaunchPlan &plan,
                          void *stream) {
-  Result<CUfunction> function = getFunction(gpu, plan.arguments);
-  if (!function.ok())
-    return function.status();
+  Result<Entry> entry = getEntry(gpu, plan.arguments);
+  TILEJIT_TRY(entry.status());
   const Driver &driver = gpu.getDriver();
 
   // The driver copies as many bytes as each parameter has, which for a narrow
@@ -204,9 +222,18 @@ Status GPUKernel::launch(const CurrentGPU &gpu, const LaunchPlan &plan,
     params.append(&map);
 
   auto *queue = static_cast<CUstream>(stream);
+  LaunchConfig config(record, std::min(plan.physicalBlocks, entry->maxBlocks),
+                      queue);
+  // Only a kernel can be overlapped, and a workspace's allocation comes
+  // between.
+  if (record.overlapsPrevious && record.workspaceBytes == 0)
+    config.add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+        .programmaticStreamSerializationAllowed = 1;
   auto start = [&] {
-    return enqueue(driver, *function, record, plan.physicalBlocks,
-                   const_cast<void **>(params.data()), queue);
+    return driver.check(
+        driver.cuLaunchKernelEx(&config, entry->function,
+                                const_cast<void **>(params.data()), nullptr),
+        "launch the kernel");
   };
   if (record.workspaceBytes == 0)
     return start();

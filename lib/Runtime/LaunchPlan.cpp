@@ -70,7 +70,7 @@ uint32_t getNumPhysicalBlocks(const LaunchRecord &record,
 }
 
 //===----------------------------------------------------------------------===//
-// Memory
+// Memory, and other demands on arguments
 //===----------------------------------------------------------------------===//
 
 Result<size_t> getWorkspaceBytes(const LaunchRecord &record,
@@ -114,6 +114,20 @@ Status checkMadeViews(std::span<const MadeView> views,
                   ": the view made from it ",
                   view.line == 0 ? "" : concat("at line ", view.line, " "),
                   status.message());
+  return {};
+}
+
+Status checkPreconditions(std::span<const Precondition> preconditions,
+                          const BoundArguments &arguments,
+                          int64_t multiprocessors) {
+  for (const auto &[condition, message] : preconditions) {
+    Result<int64_t> holds = condition.evaluate(arguments, multiprocessors);
+    if (!holds.ok())
+      return fail(message, "\nnote: cannot compute its condition: ",
+                  holds.status().message());
+    if (*holds == 0)
+      return fail(message);
+  }
   return {};
 }
 

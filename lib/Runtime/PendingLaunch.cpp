@@ -38,8 +38,11 @@ Result<LaunchPlan> PendingLaunch::plan(const LaunchRecord &record,
                 " blocks, but with clusters of ", record.clusterSize,
                 " at most ", INT32_MAX / record.clusterSize,
                 " can be launched; set schedule.cluster=1");
-  if (blocks->getNumBlocks() != 0)
+  if (blocks->getNumBlocks() != 0) {
+    TILEJIT_TRY(
+        checkPreconditions(record.preconditions, arguments, multiprocessors));
     TILEJIT_TRY(checkMadeViews(record.madeViews, arguments, multiprocessors));
+  }
   return LaunchPlan{arguments, *blocks,
                     getNumPhysicalBlocks(record, *blocks, multiprocessors),
                     shapes};

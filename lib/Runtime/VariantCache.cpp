@@ -139,13 +139,15 @@ private:
   struct Estimated {
     Combination *combination;
     std::optional<HostExpr> cycles;
+    /// A grid that the launch gives was made for these, and for no others.
+    bool hasDefaultConstants;
   };
   struct Choice {
     std::vector<int64_t> sizes;
     Combination *combination = nullptr;
   };
 
-  Result<std::vector<Estimated>> getCandidates();
+  Result<std::vector<Estimated>> getCandidates(const Signature &signature);
   /// The combination that is kept for the settings of `combination`.
   Combination *keep(const std::shared_ptr<Combination> &combination);
   Combination *recall(const auto &choices, const Sizes &sizes);
@@ -182,13 +184,19 @@ VariantCache::Family::keep(const std::shared_ptr<Combination> &combination) {
       .first->second.get();
 }
 
-auto VariantCache::Family::getCandidates() -> Result<std::vector<Estimated>> {
+auto VariantCache::Family::getCandidates(const Signature &signature)
+    -> Result<std::vector<Estimated>> {
   Result<std::vector<Candidate>> offered = source.getCandidates(key);
   TILEJIT_TRY(offered.status());
+  Settings defaults;
+  for (const Constant &constant : signature.constants)
+    if (!key.settings.contains(constant.name))
+      defaults[constant.name] = constant.candidates.front();
   std::vector<Estimated> all;
   for (Candidate &candidate : *offered)
     all.push_back({keep(getCombination(candidate.settings)),
-                   std::move(candidate.cycles)});
+                   std::move(candidate.cycles),
+                   std::ranges::includes(candidate.settings, defaults)});
   return all;
 }
 
@@ -217,8 +225,13 @@ Result<Variant *> VariantCache::Family::rank(std::span<const Estimated> all,
   // Cycles, then position: a tie goes to the earlier candidates.
   InlineVector<std::pair<int64_t, size_t>, 64> ranking;
   for (size_t i = 0; i < all.size(); ++i)
-    ranking.append({evaluateCycles(all[i].cycles, launch), i});
+    if (!launch.grid || all[i].hasDefaultConstants)
+      ranking.append({evaluateCycles(all[i].cycles, launch), i});
   std::ranges::sort(ranking);
+  if (ranking.size() == 0)
+    return fail(
+        "the launch gives a grid, but there is no code for the kernel's "
+        "first constants; set those that the grid was made for");
 
   Status firstFailure;
   for (auto [cycles, position] : ranking) {
@@ -237,21 +250,25 @@ Result<Variant *> VariantCache::Family::rank(std::span<const Estimated> all,
     if (firstFailure.ok())
       firstFailure = variant.status();
   }
-  return fail(firstFailure.message(), "\nnote: all ", all.size(),
+  if (ranking.size() == 1)
+    return firstFailure;
+  return fail(firstFailure.message(), "\nnote: all ", ranking.size(),
               " combinations of the kernel's constants failed");
 }
 
 Result<Variant *>
 VariantCache::Family::selectCheapest(const PendingLaunch &launch,
                                      TensorMapShapes &shapes) {
-  const auto &all = candidates.get([&] { return getCandidates(); });
+  const auto &all = candidates.get(
+      [&] { return getCandidates(launch.arguments.getSignature()); });
   if (!all.ok())
     return all.status();
-  if (all->size() == 1)
+  if (all->size() == 1 && (!launch.grid || all->front().hasDefaultConstants))
     return all->front().combination->select(launch, shapes);
 
-  // All that an estimate can depend on.
+  // All that the choice can depend on.
   Sizes sizes;
+  sizes.append(launch.grid ? 1 : 0);
   sizes.append(launch.multiprocessors);
   appendSizes(launch.arguments, /*withStrides=*/true, sizes);
   if (Combination *choice = recall(recent, sizes))
@@ -275,8 +292,14 @@ Variant *VariantCache::Family::selectWinner(const PendingLaunch &launch,
   Combination *winner = recall(winners, sizes);
   if (!winner)
     return nullptr;
+  // It won on other sizes of this class, and may not take these.
   Result<Variant *> variant = winner->select(launch, shapes);
-  return variant.ok() ? *variant : nullptr;
+  return variant.ok() &&
+                 checkPreconditions((*variant)->code.record.preconditions,
+                                    launch.arguments, launch.multiprocessors)
+                     .ok()
+             ? *variant
+             : nullptr;
 }
 
 void VariantCache::Family::setWinner(

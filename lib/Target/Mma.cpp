@@ -20,14 +20,6 @@ constexpr int64_t maxPartialN = 128;
 /// Tensor cores read shared memory in core matrices of 8 rows of 16 bytes.
 constexpr int64_t coreRows = 8;
 
-int64_t divideCeil(int64_t value, int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-
-int64_t alignUp(int64_t value, int64_t alignment) {
-  return divideCeil(value, alignment) * alignment;
-}
-
 /// Warps that share an instruction each take some of its rows.
 int64_t getRowsPerWarp(const MmaAtom &atom) { return atom.m / atom.numWarps; }
 

@@ -9,26 +9,22 @@ using namespace tilejit::layout;
 
 namespace tilejit::target::tmem {
 
-static int64_t countParts(int64_t extent, int64_t part) {
-  return (extent + part - 1) / part;
-}
-
 int64_t getPaddedWidth(int64_t n) {
   // A second instruction along N must start with an atom of scales.
   int64_t step = n <= 256 ? 16 : numLanes;
-  return countParts(n, step) * step;
+  return divideCeil(n, step) * step;
 }
 
 int64_t getAccumulatorColumns(int64_t m, int64_t n) {
-  return countParts(m, numLanes) * getPaddedWidth(n);
+  return divideCeil(m, numLanes) * getPaddedWidth(n);
 }
 
 RegisterLayout getRegisterLayout(int64_t m, int64_t n, int64_t numWarps) {
   // A warp reaches a quarter of the lanes. Warpgroups share rows, then columns.
   int64_t groups = numWarps / warpsPerWarpgroup;
-  int64_t splitM = std::gcd(groups, countParts(m, numLanes));
+  int64_t splitM = std::gcd(groups, divideCeil(m, numLanes));
   int64_t splitN = std::gcd(groups / splitM, getPaddedWidth(n) / 8);
-  int64_t repeatM = countParts(m, numLanes) / splitM;
+  int64_t repeatM = divideCeil(m, numLanes) / splitM;
   int64_t width = getPaddedWidth(n) / splitN;
   return {{{2, 1, 1},
            {2, 0, 8},
@@ -43,13 +39,13 @@ RegisterLayout getRegisterLayout(int64_t m, int64_t n, int64_t numWarps) {
 }
 
 int64_t getScaleColumns(int64_t rows, int64_t scalesPerRow) {
-  return countParts(rows, numLanes) * countParts(scalesPerRow, scalesPerAtom) *
+  return divideCeil(rows, numLanes) * divideCeil(scalesPerRow, scalesPerAtom) *
          columnsPerAtom;
 }
 
 int64_t getScaleColumn(int64_t rows, int64_t row, int64_t scale) {
   // An instruction of width 256 reads two atoms side by side.
-  return (scale / scalesPerAtom * countParts(rows, numLanes) + row / numLanes) *
+  return (scale / scalesPerAtom * divideCeil(rows, numLanes) + row / numLanes) *
          columnsPerAtom;
 }
 
@@ -58,8 +54,8 @@ SharedLayout getScaleLayout(int64_t rows, int64_t scalesPerRow, int kAxis) {
   return {{{scalesPerAtom, kAxis, 1},
            {4, rowAxis, 32},
            {32, rowAxis, 1},
-           {countParts(scalesPerRow, scalesPerAtom), kAxis, scalesPerAtom},
-           {countParts(rows, numLanes), rowAxis, numLanes}},
+           {divideCeil(scalesPerRow, scalesPerAtom), kAxis, scalesPerAtom},
+           {divideCeil(rows, numLanes), rowAxis, numLanes}},
           0};
 }
 

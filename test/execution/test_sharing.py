@@ -45,7 +45,7 @@ def test_teams_go_on_from_each_others_place(device, num_tiles, stages):
 
 @pytest.mark.targets("sm_90a")
 @pytest.mark.parametrize("teams", [1, 2])
-@pytest.mark.parametrize("multicast", [1, 2])
+@pytest.mark.parametrize("multicast", [1, 2, 3])
 @pytest.mark.parametrize(
     ("m", "n", "orders"), [(64, 64, "CFC"), (256, 256, "CCC"), (296, 312, "FFC"), (8, 440, "FCC")]
 )
@@ -58,7 +58,7 @@ def test_neighbours_share_loads_even_if_one_is_missing(device, m, n, orders, mul
 @pytest.mark.targets("sm_90a")
 @pytest.mark.parametrize(
     "fields",
-    [{"multicast": 1}, {"multicast": 2, "teams": 2}, {"teams": 2}, {"split_k": 3}],
+    [{"multicast": 1}, {"multicast": 2, "teams": 2}, {"multicast": 3}, {"teams": 2}, {"split_k": 3}],
     ids=str,
 )
 def test_an_update_in_place_happens_once(device, fields):
@@ -70,7 +70,7 @@ def test_an_update_in_place_happens_once(device, fields):
 
 
 @pytest.mark.targets("sm_90a")
-@pytest.mark.parametrize("fields", [{"teams": 2}, {"teams": 2, "multicast": 2}], ids=str)
+@pytest.mark.parametrize("fields", [{"teams": 2}, {"teams": 2, "multicast": 2}, {"teams": 2, "multicast": 3}], ids=str)
 def test_teams_hand_over_in_blocks_that_have_no_work(device, fields):
     sizes = [70, 0, 5, 130]
     a, b = ints("bf16", sum(sizes), 40, seed=1), ints("bf16", len(sizes), 40, 72, seed=2)

@@ -50,6 +50,7 @@ IN_TILE_GPU = {
     "turns": r"tile_gpu\.take_turn",
     "skipped mask": r"= scf\.if .*\n\s*scf\.yield .*\n\s*\} else \{[^}]*tile\.iota",
     "register rename": r"tile_gpu\.rename",
+    "shuffled layout": r"tile_gpu\.shuffle",
     "persistent blocks": r"persistent = 1",
     "reduction across warps": r"tile_gpu\.combine +\(.* via ",
     "scan across warps": r"tile_gpu\.combine scan .* via ",

@@ -82,7 +82,7 @@ class Generator(Draft):
             fields["launch_control"] = [0, 1, 1, 1]
         fields |= {"occupancy": [2, 2, 3, 4], "teams": [2]}
         if self.target == "sm_90a":
-            fields |= {"multicast": [1, 2], "split_k": [2, 3, 4]}
+            fields |= {"multicast": [1, 2, 3], "split_k": [2, 3, 4]}
         is_forced = self.chance(0.5)
         values = {name: self.choice(options) for name, options in fields.items()}
         return {f"schedule.{n}": v for n, v in values.items() if is_forced and self.quirk(n, 0.35)}

@@ -9,6 +9,8 @@ namespace mlir::tile {
 
 /// The bytes that divide the address of each workspace.
 inline constexpr int64_t workspaceAlignment = 256;
+/// The longest chain of operations that a launch computes.
+inline constexpr int maxLaunchDepth = 1024;
 
 /// A tile of `shape` at `offsets` of `view`. It spans the view's last axes.
 struct Access {

@@ -8,10 +8,6 @@
 
 namespace mlir::tile_gpu {
 
-/// On a `tile_gpu.tma_store` that may write a tile again. Each warp then has
-/// the same part of it as before, and waits for its earlier copies to land.
-inline constexpr llvm::StringLiteral rewritesAttrName = "rewrites";
-
 /// Says why a tensor map cannot describe `access`, which is part of `op`.
 /// The reason completes the sentence "the copy engine is not used because".
 std::optional<std::string>

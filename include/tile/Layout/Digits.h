@@ -74,6 +74,14 @@ int64_t getReach(const Digits &digits, int axis);
 std::optional<std::string> findCoverageError(const Digits &digits,
                                              CoordRef shape);
 
+/// For numbers that are not negative.
+inline int64_t divideCeil(int64_t value, int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+inline int64_t alignUp(int64_t value, int64_t alignment) {
+  return divideCeil(value, alignment) * alignment;
+}
+
 } // namespace tilejit::layout
 
 #endif // TILE_LAYOUT_DIGITS_H

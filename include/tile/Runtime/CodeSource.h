@@ -3,8 +3,8 @@
 #ifndef TILE_RUNTIME_CODESOURCE_H
 #define TILE_RUNTIME_CODESOURCE_H
 
+#include "tile/Runtime/Candidate.h"
 #include "tile/Runtime/LaunchRecord.h"
-#include "tilejit/Tuning.h"
 
 namespace tilejit::runtime {
 
@@ -25,17 +25,6 @@ struct Code {
   LaunchRecord record;
   std::vector<std::string> remarks;
 };
-
-/// One combination of constants that a launch may choose.
-struct Candidate {
-  Settings settings;
-  /// Without an estimate, it ranks last.
-  std::optional<HostExpr> cycles;
-};
-
-std::string writeCandidates(std::span<const Candidate> candidates);
-Result<std::vector<Candidate>> readCandidates(std::string_view text,
-                                              const Signature &signature);
 
 /// The compiler, or an exported file. Thread-safe.
 class CodeSource {

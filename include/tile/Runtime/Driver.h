@@ -42,6 +42,7 @@
   X(cuModuleGetFunction)                                                       \
   X(cuModuleLoadDataEx)                                                        \
   X(cuModuleUnload)                                                            \
+  X(cuOccupancyMaxActiveClusters)                                              \
   X(cuPointerGetAttribute)                                                     \
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamSynchronize)                                                       \

@@ -22,7 +22,7 @@ public:
 
   /// Loads the code into the context, unless it is there.
   Status load(const CurrentGPU &gpu, const BoundArguments &arguments) {
-    return getFunction(gpu, arguments).status();
+    return getEntry(gpu, arguments).status();
   }
 
   /// Queues the launch, which must have blocks. The arguments must have the
@@ -30,15 +30,20 @@ public:
   Status launch(const CurrentGPU &gpu, const LaunchPlan &plan, void *stream);
 
 private:
+  struct Entry {
+    CUfunction function = nullptr;
+    /// For a persistent kernel in clusters, as many as the GPU holds at once.
+    uint32_t maxBlocks = UINT32_MAX;
+  };
   struct Loaded {
     GPUContext context;
     CUmodule module = nullptr;
-    CUfunction function = nullptr;
+    Entry entry;
   };
 
-  CUfunction findFunction(const GPUContext &context) const;
-  Result<CUfunction> getFunction(const CurrentGPU &gpu,
-                                 const BoundArguments &arguments);
+  const Entry *findEntry(const GPUContext &context) const;
+  Result<Entry> getEntry(const CurrentGPU &gpu,
+                         const BoundArguments &arguments);
 
   const std::string &ptx;
   const LaunchRecord &record;

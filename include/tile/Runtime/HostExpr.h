@@ -28,6 +28,7 @@ struct Signature;
 
 class HostExpr {
 public:
+  /// Stored candidates hold these numbers, so new ones go at the end.
   enum class Op : uint8_t {
     // Leaves.
     Constant,

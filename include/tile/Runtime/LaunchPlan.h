@@ -1,7 +1,8 @@
 //===- LaunchPlan.h - A launch record, applied to arguments -----*- C++ -*-===//
 //
 // What a GPU and the simulator have in common: the sizes of the grid and of the
-// workspace, the bounds of made views, and the shapes of the tensor maps.
+// workspace, the kernel's demands on its arguments, and the shapes of the
+// tensor maps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,11 @@ Result<size_t> getWorkspaceBytes(const LaunchRecord &record,
 /// Fails unless each view lies in the buffer of its pointer.
 Status checkMadeViews(std::span<const MadeView> views,
                       const BoundArguments &arguments, int64_t multiprocessors);
+
+/// Fails with the message of the first that does not hold.
+Status checkPreconditions(std::span<const Precondition> preconditions,
+                          const BoundArguments &arguments,
+                          int64_t multiprocessors);
 
 /// The arguments of cuTensorMapEncodeTiled that vary.
 struct TensorMapShape {

@@ -57,9 +57,19 @@ struct MadeView {
   bool operator==(const MadeView &) const = default;
 };
 
+/// An assertion that the launch makes in the kernel's place.
+struct Precondition {
+  /// True unless it is 0.
+  HostExpr condition;
+  /// The whole error, with its place in the source.
+  std::string message;
+
+  bool operator==(const Precondition &) const = default;
+};
+
 struct LaunchRecord {
   /// The version of the JSON form and of the parameter list above.
-  static constexpr int64_t version = 2;
+  static constexpr int64_t version = 3;
 
   /// Of the start of the workspace.
   static constexpr size_t workspaceAlignment = 256;
@@ -90,6 +100,7 @@ struct LaunchRecord {
   bool overlapsPrevious = false;
   std::vector<TensorMapRecipe> tensorMaps;
   std::vector<MadeView> madeViews;
+  std::vector<Precondition> preconditions;
 
   std::string toJSON(bool isIndented = true) const;
   /// Refuses a malformed or inconsistent record, and one of a newer version.

@@ -46,10 +46,10 @@ enum Feature : uint32_t {
   /// A running block can claim one that has not started.
   LaunchControl = 1U << 13,
   /// A kernel can start before the one ahead of it in its stream has ended.
-  DependentLaunch = 1U << 20,
+  DependentLaunch = 1U << 14,
   /// Blocks of a cluster gain from sharing loads, and from adding up their
   /// sums.
-  ClusterSharing = 1U << 14,
+  ClusterSharing = 1U << 15,
 };
 
 struct Target {
@@ -80,6 +80,8 @@ inline constexpr int64_t numNamedBarriers = 16;
 inline constexpr int64_t barrierBytes = 8;
 inline constexpr int64_t maxBarrierTransactionBytes = (1 << 20) - 1;
 inline constexpr int64_t maxAccessBytes = 16;
+/// The least that moves between a multiprocessor and memory.
+inline constexpr int64_t sectorBytes = 32;
 inline constexpr int64_t minAsyncCopyBytes = 4;
 /// The answer to a claim under launch control.
 inline constexpr int64_t claimBytes = 16;

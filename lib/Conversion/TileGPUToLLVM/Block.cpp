@@ -1,5 +1,4 @@
-//===- Block.cpp - A block's views, and its place in the grid
-//---------------------===//
+//===- Block.cpp - A block's views, and its place in the grid -------------===//
 
 #include "Cooperation.h"
 #include "Instructions.h"
@@ -71,10 +70,10 @@ void tile_gpu::addBlockLowerings(Lowerings &lowerings) {
   lowerings.add<tile::WorkspaceOp>(lowerWorkspace);
   lowerings.add<PhysicalIdOp>(lowerPhysicalId);
   lowerings.add<PhysicalCountOp>(lowerPhysicalCount);
-  addTeamLowerings(lowerings);
-  addClusterSumLowering(lowerings);
-  lowerings.add<ClusterRankOp>([](auto, auto, Emitter &emit, Prologue &) {
-    return asIndex(emit, ptx::getClusterRank(emit));
+  lowerings.add<ClusterRankOp>([](auto op, auto, Emitter &emit, Prologue &) {
+    std::optional<int64_t> bit = op.getBit();
+    return asIndex(emit, bit ? ptx::getClusterRankBit(emit, *bit)
+                             : ptx::getClusterRank(emit));
   });
   lowerings.add<tile::BlockCountOp>(
       [](auto op, auto, Emitter &emit, Prologue &prologue) {

@@ -23,6 +23,7 @@ tilejit_library(TileGPUToLLVM
   Prologue.cpp
   Registers.cpp
   SharedMemory.cpp
+  SplitTrips.cpp
   Teams.cpp
   TensorMemory.cpp
   TileGPUToLLVM.cpp

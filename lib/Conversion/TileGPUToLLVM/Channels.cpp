@@ -102,12 +102,17 @@ static std::pair<Value, Value> takeSlot(ChannelOp channel, Counter next,
 static void arriveForWarp(Operation *signal, Value barrier, Value expectedBytes,
                           Value predicate, Emitter &emit, Prologue &prologue) {
   ptx::syncWarp(emit);
-  if (isa<ReleaseOp>(signal) &&
-      isMulticast(
-          cast<ReleaseOp>(signal).getChannel().getDefiningOp<ChannelOp>()))
+  if (unsigned bits =
+          getMulticastBits(signal->getOperand(0).getDefiningOp<ChannelOp>());
+      bits != 0 && isa<ReleaseOp>(signal)) {
+    // Lane 0 tells its own block, and each further one a partner.
+    Value distance = emit.mask(emit.mul(prologue.lane, bits & -bits), bits);
+    Value rank = emit.create<LLVM::XOrOp>(ptx::getClusterRank(emit), distance);
     return ptx::arriveAfterReads(
-        emit, ptx::mapToBlock(emit, barrier, emit.mask(prologue.lane, 1)),
-        emit.both(emit.less(prologue.lane, 2), predicate));
+        emit, ptx::mapToBlock(emit, barrier, rank),
+        emit.both(emit.less(prologue.lane, 1 + llvm::popcount(bits)),
+                  predicate));
+  }
   predicate = emit.both(ptx::elect(emit), predicate);
   Reach reach = getReach(signal, prologue);
   if (prologue.channelRoles.at(signal->getOperand(0).getDefiningOp())

@@ -1,5 +1,6 @@
-//===- Elementwise.cpp - Arithmetic on each register of a tile ===//
+//===- Elementwise.cpp - Arithmetic on each register of a tile ------------===//
 
+#include "FloatBits.h"
 #include "Fragment.h"
 #include "Instructions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -44,16 +45,13 @@ static Value convertToBF16(Emitter &emit, Value integer, bool isSigned) {
                                       ptx::roundToOdd(emit, wide, isSigned));
 }
 
-static Value widenBF16(Emitter &emit, Value value, Type type) {
-  Value bits = emit.toI32(emit.bitcast(value, emit.builder.getI16Type()));
-  Value wide = emit.bitcast(emit.mul(bits, 1 << 16), emit.builder.getF32Type());
-  return type.isF64() ? emit.create<LLVM::FPExtOp>(type, wide) : wide;
-}
-
 /// What a conversion that `isMisconvertedByLLVM` makes of `value`.
 static Value convertByHand(Operation *op, Value value, Emitter &emit) {
-  if (isa<arith::ExtFOp>(op))
-    return widenBF16(emit, value, getElementTypeOrSelf(op->getResult(0)));
+  if (isa<arith::ExtFOp>(op)) {
+    Type type = getElementTypeOrSelf(op->getResult(0));
+    value = bits::widenBF16(emit, value);
+    return type.isF64() ? emit.create<LLVM::FPExtOp>(type, value) : value;
+  }
   if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
     return convertToBF16(emit, value, isa<arith::SIToFPOp>(op));
   Value size = emit.create<LLVM::FAbsOp>(value);
@@ -91,11 +89,7 @@ static Value exponentiate(Operation *op, Value value, Emitter &emit) {
     value = emit.create<LLVM::FMulOp>(
         value, emit.materialize(
                    emit.builder.getF32FloatAttr(std::numbers::log2e_v<float>)));
-  return emit
-      .create<LLVM::CallIntrinsicOp>(
-          value.getType(),
-          emit.builder.getStringAttr("llvm.nvvm.ex2.approx.ftz"), value)
-      .getResult(0);
+  return bits::callNVVM(emit, "ex2.approx.ftz", value.getType(), value);
 }
 
 /// Whether `tile` is an iota, perhaps stretched, that is too wide to wrap.

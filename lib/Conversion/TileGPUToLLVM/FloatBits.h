@@ -64,6 +64,12 @@ inline Value callNVVM(Emitter &emit, const Twine &name, Type result,
       .getResult(0);
 }
 
+/// To f32. LLVM would take a bf16 behind an fpext to fit an f16, and round it.
+inline Value widenBF16(Emitter &emit, Value value) {
+  Value bits = emit.toI32(emit.bitcast(value, emit.builder.getI16Type()));
+  return emit.bitcast(shift(emit, bits, 16), emit.builder.getF32Type());
+}
+
 /// Four of the eight bytes of `low` and `high`, named by the low four nibbles
 /// of `selector`. A nibble of 8 or more spreads its byte's top bit.
 inline Value permute(Emitter &emit, Value low, Value high, Value selector) {

@@ -1,4 +1,4 @@
-//===- Frame.cpp - The function that surrounds a kernel's roles ===//
+//===- Frame.cpp - The function that surrounds a kernel's roles -----------===//
 
 #include "Cooperation.h"
 #include "Instructions.h"

@@ -45,12 +45,15 @@ Value ptx::getBlockCount(Emitter &emit, uint64_t axis) {
   return emit.create<NVVM::GridDimZOp>(i32);
 }
 
-Value ptx::makeUniform(Emitter &emit, Value value) {
+Value ptx::readLane(Emitter &emit, Value word, Value lane) {
   Value allLanes = emit.i32(-1);
-  Value source = emit.i32(0);
-  return emit.create<NVVM::ShflOp>(value.getType(), allLanes, value, source,
+  return emit.create<NVVM::ShflOp>(word.getType(), allLanes, word, lane,
                                    emit.i32(layout::lanesPerWarp - 1),
                                    NVVM::ShflKind::idx, nullptr);
+}
+
+Value ptx::makeUniform(Emitter &emit, Value value) {
+  return readLane(emit, value, emit.i32(0));
 }
 
 Value ptx::exchangeLanes(Emitter &emit, Value value, int64_t bit) {
@@ -97,6 +100,10 @@ void ptx::setRegisters(Emitter &emit, int64_t count, bool isIncrease) {
 //===----------------------------------------------------------------------===//
 // Clusters and launch control
 //===----------------------------------------------------------------------===//
+
+Value ptx::getClusterRankBit(Emitter &emit, int64_t bit) {
+  return emit.mask(emit.div(getClusterRank(emit), int64_t{1} << bit), 1);
+}
 
 Value ptx::getClusterRank(Emitter &emit) {
   return emit.create<NVVM::ClusterId>(emit.builder.getI32Type());
@@ -426,23 +433,22 @@ static std::string spellBox(InlinePTX &ptx, Value map, ValueRange coordinates) {
 }
 
 void ptx::loadBox(Emitter &emit, Value map, ValueRange coordinates,
-                  Value address, Value barrier, Delivery delivery,
-                  Value predicate) {
+                  Value address, Value barrier, Value receivers,
+                  bool isCountedInPair, Value predicate) {
   InlinePTX ptx(emit);
   std::string destination = ptx(address);
   std::string box = spellBox(ptx, map, coordinates);
   std::string operands =
       formatv("[{0}], {1}, [{2}]", destination, box, ptx(barrier));
-  StringRef suffix = delivery == Delivery::CountedInPair ? ".cta_group::2" : "";
-  if (delivery == Delivery::Multicast) {
+  StringRef suffix = isCountedInPair ? ".cta_group::2" : "";
+  if (receivers) {
     suffix = ".multicast::cluster";
-    operands += ", " + ptx(emit.constant(emit.builder.getI16Type(), 0b11));
+    operands += ", " + ptx(receivers);
   }
   ptx.finish(formatv("cp.async.bulk.tensor.{0}d.shared::{1}.global"
                      ".mbarrier::complete_tx::bytes{2} {3};",
-                     coordinates.size(),
-                     delivery == Delivery::Own ? "cta" : "cluster", suffix,
-                     operands),
+                     coordinates.size(), suffix.empty() ? "cta" : "cluster",
+                     suffix, operands),
              predicate);
 }
 

@@ -19,6 +19,8 @@ namespace mlir::tile_gpu::ptx {
 Value getThreadIndex(Emitter &emit);
 Value getBlockIndex(Emitter &emit, uint64_t axis = 0);
 Value getBlockCount(Emitter &emit, uint64_t axis = 0);
+/// The `word` of `lane`.
+Value readLane(Emitter &emit, Value word, Value lane);
 /// Lane 0's `value`, which tells ptxas that all lanes have the same.
 Value makeUniform(Emitter &emit, Value value);
 /// The `value` of the lane whose index differs from this one's by the bit
@@ -33,6 +35,8 @@ void setRegisters(Emitter &emit, int64_t count, bool isIncrease);
 // Clusters.
 
 Value getClusterRank(Emitter &emit);
+/// 0 or 1.
+Value getClusterRankBit(Emitter &emit, int64_t bit);
 /// A barrier of all threads of the cluster that have not ended. Ordering their
 /// accesses too means waiting for those in flight.
 void syncCluster(Emitter &emit, bool ordersAccesses = true);
@@ -107,15 +111,12 @@ void arriveAfterReads(Emitter &emit, Value barrier, Value predicate);
 // The tensor copy engine.
 
 void prefetchTensorMap(Emitter &emit, Value map);
-enum class Delivery : uint8_t {
-  Own,
-  /// The barrier may be in either block of a pair.
-  CountedInPair,
-  /// Both blocks get the box, and count it, at the same addresses.
-  Multicast
-};
+/// If `receivers` is not null, each block whose bit it has gets the box, and
+/// counts it, at the same addresses. With `isCountedInPair`, the barrier may be
+/// in either block of a pair.
 void loadBox(Emitter &emit, Value map, ValueRange coordinates, Value address,
-             Value barrier, Delivery delivery, Value predicate);
+             Value barrier, Value receivers, bool isCountedInPair,
+             Value predicate);
 void storeBox(Emitter &emit, Value map, ValueRange coordinates, Value address,
               Value predicate);
 void commitStores(Emitter &emit);

@@ -31,7 +31,7 @@ public:
   }
   /// The warp's index within its team, in the role that `op` is part of.
   Value getWarp(Emitter &emit, Operation *op) const;
-  /// The thread's index within the role that `op` is part of.
+  /// The thread's index within its team, likewise.
   Value getThread(Emitter &emit, Operation *op) const;
 
   /// A counter that starts at zero and is private to each thread. Those of one
@@ -138,7 +138,7 @@ void addOutputLowerings(Lowerings &lowerings);
 void addRegisterLowerings(Lowerings &lowerings);
 void addSharedMemoryLowerings(Lowerings &lowerings);
 void addTmaLowerings(Lowerings &lowerings);
-void addMmaLowerings(Lowerings &lowerings);
+void addWgmmaLowerings(Lowerings &lowerings);
 void addNamedBarrierLowerings(Lowerings &lowerings);
 void addOverlapLowerings(Lowerings &lowerings);
 void addPackingLowerings(Lowerings &lowerings);
@@ -149,8 +149,11 @@ Values lowerWarpMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
                     Prologue &prologue);
 
 /// A product into tensor memory.
-Values lowerTensorMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
-                      Prologue &prologue);
+Values lowerTensorMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit);
+
+/// A product by warpgroups.
+Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
+                  Prologue &prologue);
 
 /// Whether `op` converts to or from a narrow type, and what it makes of all the
 /// `source` registers of a thread.
@@ -180,6 +183,10 @@ void frameTurns(RoleOp role, Prologue &prologue);
 /// If a product of `loop` takes its left operand from the previous trip, keeps
 /// LLVM and ptxas to the order of the work around it.
 void protectOverlap(scf::ForOp loop);
+
+/// If a lowered `loop` has a branch with `usualAttrName` that its counter
+/// decides, replaces it by a loop for each arm.
+void splitUsualTrips(scf::ForOp loop);
 
 /// Whose barrier a role arrives on.
 enum class Reach : uint8_t { OwnBlock, Leader, BothBlocks };

@@ -1,4 +1,4 @@
-//===- NamedBarriers.cpp - Where a block, a role or a turn waits ===//
+//===- NamedBarriers.cpp - Where a block, a role or a turn waits ----------===//
 //
 // Barrier 0 is the whole block's. One for each role follows, and then one for
 // each warpgroup that takes turns. The last is a second team's.
@@ -53,10 +53,7 @@ public:
   Value isLast() { return emit.equal(own, count - 1); }
 
   void take() {
-    auto op = emit.create<NVVM::BarrierOp>(emit.add(own, firstBarrier));
-    OpBuilder::InsertionGuard guard(emit.builder);
-    emit.builder.setInsertionPoint(op);
-    op.getNumberOfThreadsMutable().assign(emit.i32(numThreads));
+    ptx::syncThreads(emit, emit.add(own, firstBarrier), numThreads);
   }
 
   void pass() {

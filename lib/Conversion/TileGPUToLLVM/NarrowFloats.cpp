@@ -20,13 +20,8 @@ static Values convertExactly(Emitter &emit, Values values, Type to) {
   for (Value &value : values) {
     if (value.getType() == to)
       continue;
-    // LLVM would take a bf16 behind an fpext to fit an f16, and round a scale
-    // before multiplying by it.
     if (value.getType().isBF16())
-      value = emit.bitcast(
-          shift(emit,
-                emit.toI32(emit.bitcast(value, emit.builder.getI16Type())), 16),
-          f32);
+      value = widenBF16(emit, value);
     else if (!value.getType().isF32())
       value = emit.create<LLVM::FPExtOp>(f32, value);
     if (to.isF64())

@@ -1,5 +1,4 @@
 //===- NarrowFloats.h - Floats of 8 bits or fewer ---------------*- C++ -*-===//
-//-*-===//
 //
 // A thread holds a narrow float as an i8 with the code in its low bits and
 // zeros above. These functions take all of a thread's registers at once, since

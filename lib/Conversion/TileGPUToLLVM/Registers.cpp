@@ -1,7 +1,8 @@
-//===- Registers.cpp - Filling and picking a thread's registers
-//---------------===//
+//===- Registers.cpp - Filling, picking and trading registers -------------===//
 
 #include "Fragment.h"
+#include "Instructions.h"
+#include "tile/Layout/Shuffle.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -44,6 +45,62 @@ static Values lowerSlice(tile::SliceOp op, Operands<tile::SliceOp> operands,
   });
 }
 
+/// Swaps the two lists of words in the threads where `condition` holds.
+static void swapIf(Emitter &emit, Value condition,
+                   std::array<Values, 2> &words) {
+  for (auto [first, second] : llvm::zip_equal(words[0], words[1]))
+    std::tie(first, second) = std::pair{emit.select(condition, second, first),
+                                        emit.select(condition, first, second)};
+}
+
+/// In the first round a lane reads from the partner whose traded bit equals its
+/// own, and in the second from the other one. So no lane is asked for both of
+/// its halves at once.
+static Values lowerShuffle(ShuffleOp op, Operands<ShuffleOp> operands,
+                           Emitter &emit, Prologue &prologue) {
+  std::optional<layout::Shuffle> shuffle =
+      layout::Shuffle::find(*getLayout(op.getSource().getType()),
+                            *getLayout(op.getType()), op.getType().getRank());
+  if (!shuffle)
+    llvm_unreachable("the verifier refuses other layouts");
+  ValueRange source = operands.getSource();
+  Type element = source[0].getType(), stored = emit.getStorageType(element);
+  size_t count = llvm::alignTo(shuffle->pairs.size(),
+                               llvm::divideCeil(32, getStorageBits(stored)));
+  std::array<Values, 2> halves;
+  for (auto [side, half] : llvm::enumerate(halves)) {
+    for (const layout::Shuffle::Pair &pair : shuffle->pairs)
+      half.push_back(emit.toStorage(emit.freeze(source[pair.source[side]])));
+    half.resize(count, emit.zero(stored));
+    half = emit.pack(half);
+  }
+
+  auto getBit = [&](int bit) {
+    return emit.mask(emit.div(prologue.lane, 1 << bit), 1);
+  };
+  Value partner = emit.i32(0);
+  for (int bit = 0; bit < layout::Shuffle::numLaneBits; ++bit)
+    partner =
+        emit.add(partner, emit.mul(getBit(bit), 1 << shuffle->sourceBits[bit]));
+  int leavingBit = shuffle->sourceBits[shuffle->tradedBit];
+  swapIf(emit, emit.equal(getBit(leavingBit), 1), halves);
+  for (Values &half : halves) {
+    for (Value &word : half)
+      word = ptx::readLane(emit, word, partner);
+    partner = emit.create<LLVM::XOrOp>(partner, emit.i32(1 << leavingBit));
+  }
+  swapIf(emit, emit.equal(getBit(shuffle->tradedBit), 1), halves);
+
+  Values result(source.size());
+  for (auto [side, half] : llvm::enumerate(halves))
+    for (auto [pair, value] :
+         llvm::zip(shuffle->pairs,
+                   emit.unpack(half, stored, static_cast<int64_t>(count))))
+      result[pair.result[side]] =
+          emit.fromStorage(value, op.getType().getElementType());
+  return result;
+}
+
 static Values lowerIota(tile::IotaOp op, Operands<tile::IotaOp>, Emitter &emit,
                         Prologue &prologue) {
   Fragment fragment(op.getType(), op, emit, prologue);
@@ -74,6 +131,7 @@ void tile_gpu::addRegisterLowerings(Lowerings &lowerings) {
     return pickRegisters(op, operands.getSource(),
                          [](const layout::Coord &coord) { return coord; });
   });
+  lowerings.add<ShuffleOp>(lowerShuffle);
   lowerings.add<tile::SliceOp>(lowerSlice);
   lowerings.add<tile::IotaOp>(lowerIota);
   lowerings.add<tile::TransposeOp>(keepRegisters<tile::TransposeOp>);

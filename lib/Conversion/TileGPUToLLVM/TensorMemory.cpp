@@ -17,7 +17,7 @@ static void issue(Emitter &emit, function_ref<void()> body) {
 }
 
 Values tile_gpu::lowerTensorMma(MmaOp op, Operands<MmaOp> operands,
-                                Emitter &emit, Prologue &) {
+                                Emitter &emit) {
   target::MmaTiling tiling = op.getTiling();
   ptx::MmaForm form(op);
   const target::MmaAtom &atom = form.atom;

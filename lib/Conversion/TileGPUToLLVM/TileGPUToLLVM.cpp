@@ -1,5 +1,6 @@
 //===- TileGPUToLLVM.cpp - The lowering's two steps -----------------------===//
 
+#include "Cooperation.h"
 #include "DependentLaunch.h"
 #include "Lowering.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -52,11 +53,7 @@ static void waitBeforeJoining(scf::ForOp loop) {
   if (llvm::none_of(loop->getUsers(), llvm::IsaPred<AwaitOp>))
     return;
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  Value makesTrips =
-      arith::CmpIOp::create(builder,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            loop.getLowerBound(), loop.getUpperBound());
+  Value makesTrips = makesTrip(builder, loop, loop.getLowerBound());
   auto branch = scf::IfOp::create(builder, loop.getResultTypes(), makesTrips,
                                   /*withElseRegion=*/true);
   loop->replaceAllUsesWith(branch);
@@ -77,11 +74,7 @@ static void countTrips(scf::ForOp loop) {
     return;
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value zero = arith::ConstantIntOp::create(builder, type, 0);
-  Value runs =
-      arith::CmpIOp::create(builder,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            lower, loop.getUpperBound());
+  Value runs = makesTrip(builder, loop, lower);
   Value length = arith::SelectOp::create(
       builder, runs,
       arith::SubIOp::create(builder, loop.getUpperBound(), lower), zero);
@@ -94,6 +87,14 @@ static void countTrips(scf::ForOp loop) {
   auto distance = arith::MulIOp::create(builder, loop.getInductionVar(), step);
   loop.getInductionVar().replaceAllUsesExcept(
       arith::AddIOp::create(builder, lower, distance), distance);
+}
+
+static Values lowerMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
+                       Prologue &prologue) {
+  if (op.usesTensorMemory())
+    return lowerTensorMma(op, operands, emit);
+  return (op.usesDescriptors() ? lowerWgmma : lowerWarpMma)(op, operands, emit,
+                                                            prologue);
 }
 
 /// Rewrites a kernel as the scalar program of one thread.
@@ -139,14 +140,17 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
         addGlobalMemoryLowerings, addIndexedLowerings, addOutputLowerings,
         addPackingLowerings, addElementwiseLowerings, addRegisterLowerings,
         addTensorMemoryLowerings, addSharedMemoryLowerings, addTmaLowerings,
-        addNamedBarrierLowerings, addOverlapLowerings, addMmaLowerings})
+        addNamedBarrierLowerings, addOverlapLowerings, addWgmmaLowerings,
+        addTeamLowerings, addClusterSumLowering})
     add(lowerings);
+  lowerings.add<MmaOp>(lowerMma);
   // The lowerings look at the original operands, which this mode keeps.
   ConversionConfig config;
   config.allowPatternRollback = true;
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyFullConversion(kernel, target, std::move(patterns), config)))
     return failure();
+  kernel.walk(splitUsualTrips);
   finishKernel(kernel, prologue);
   return success();
 }

@@ -3,7 +3,6 @@
 #include "Fragment.h"
 #include "Instructions.h"
 
-#include "tile/Analysis/TensorCopies.h"
 #include <map>
 
 using namespace mlir;
@@ -32,6 +31,16 @@ static Values getBoxIndices(Emitter &emit, const TensorMap &map,
   });
 }
 
+/// A bit for this block and one for its partner in a multicast.
+static Value getReceivers(TmaLoadOp op, Emitter &emit) {
+  int64_t distance = int64_t{1} << op.getBit();
+  Value first = emit.mask(ptx::getClusterRank(emit),
+                          (getClusterSize(op) - 1) & ~distance);
+  return emit.create<LLVM::TruncOp>(
+      emit.builder.getI16Type(),
+      emit.create<LLVM::ShlOp>(emit.i32(1 | 1 << distance), first));
+}
+
 static Values lowerTmaLoad(TmaLoadOp op, Operands<TmaLoadOp> operands,
                            Emitter &emit, Prologue &prologue) {
   BufferType buffer = op.getBuffer().getType();
@@ -46,12 +55,9 @@ static Values lowerTmaLoad(TmaLoadOp op, Operands<TmaLoadOp> operands,
   Value barrier =
       getFullBarrier(acquire.getChannel().getDefiningOp<ChannelOp>(),
                      acquire.getSlot(), emit, prologue);
-  auto delivery =
-      op.getMulticast() ? ptx::Delivery::Multicast : ptx::Delivery::Own;
-  if (getReach(acquire, prologue) == Reach::Leader) {
-    delivery = ptx::Delivery::CountedInPair;
+  bool isCountedInPair = getReach(acquire, prologue) == Reach::Leader;
+  if (isCountedInPair)
     barrier = ptx::mapToBlock(emit, barrier, emit.i32(0));
-  }
   Value issues = ptx::elect(emit);
   if (op->getParentOfType<RoleOp>().getWarps() > 1)
     issues = emit.both(issues, emit.equal(prologue.getWarp(emit, op), 0));
@@ -61,9 +67,11 @@ static Values lowerTmaLoad(TmaLoadOp op, Operands<TmaLoadOp> operands,
     return buffer.getLayout().getLinearOffset(origin, buffer.getElementBits());
   };
   Value base = operands.getBuffer()[0];
+  Value receivers;
   if (op.getMulticast()) {
+    receivers = getReceivers(op, emit);
     // The second block takes the boxes that follow the first one's.
-    Value rank = ptx::getClusterRank(emit);
+    Value rank = ptx::getClusterRankBit(emit, op.getBit());
     base = emit.add(base, emit.mul(rank, getOffset(origins[1])));
     Value &row = start[map.axes[1]];
     row = emit.add(row, emit.mul(rank, map.box[1]));
@@ -71,8 +79,8 @@ static Values lowerTmaLoad(TmaLoadOp op, Operands<TmaLoadOp> operands,
   for (size_t i = 0; i < origins.size(); i += op.getMulticast() ? 2 : 1)
     ptx::loadBox(emit, prologue.getTensorMap(map),
                  getBoxIndices(emit, map, start, origins[i]),
-                 emit.add(base, getOffset(origins[i])), barrier, delivery,
-                 issues);
+                 emit.add(base, getOffset(origins[i])), barrier, receivers,
+                 isCountedInPair, issues);
   return {};
 }
 
@@ -102,7 +110,7 @@ static Values lowerTmaStore(TmaStoreOp op, Operands<TmaStoreOp> operands,
                             Emitter &emit, Prologue &prologue) {
   auto role = op->getParentOfType<RoleOp>();
   prologue.storingRoles.insert(role);
-  if (op->hasAttr(rewritesAttrName))
+  if (op.getRewrites())
     ptx::waitStoresWritten(emit);
   AllocOp ring = getAlloc(op.getStaging());
   BufferType buffer = ring.getType();

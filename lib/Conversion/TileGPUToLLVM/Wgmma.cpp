@@ -92,8 +92,8 @@ static bool computesLhs(MmaOp op) {
          !isa<UnrealizedConversionCastOp>(source);
 }
 
-static Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
-                         Prologue &prologue) {
+Values tile_gpu::lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
+                            Prologue &prologue) {
   Steps steps(op, operands,
               emit.div(prologue.getWarp(emit, op), op.getAtom()->numWarps),
               emit);
@@ -142,16 +142,7 @@ static Values lowerWgmma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
   return sums;
 }
 
-static Values lowerMma(MmaOp op, Operands<MmaOp> operands, Emitter &emit,
-                       Prologue &prologue) {
-  if (op.usesTensorMemory())
-    return lowerTensorMma(op, operands, emit, prologue);
-  return (op.usesDescriptors() ? lowerWgmma : lowerWarpMma)(op, operands, emit,
-                                                            prologue);
-}
-
-void tile_gpu::addMmaLowerings(Lowerings &lowerings) {
-  lowerings.add<MmaOp>(lowerMma);
+void tile_gpu::addWgmmaLowerings(Lowerings &lowerings) {
   lowerings.add<BeginOp>([](BeginOp op, auto operands, Emitter &emit,
                             Prologue &) {
     auto mma = op->hasOneUse() ? dyn_cast<MmaOp>(*op->user_begin()) : nullptr;

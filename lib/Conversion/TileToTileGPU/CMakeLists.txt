@@ -8,6 +8,7 @@ tilejit_library(TileToTileGPU MLIR
   PairBlocks.cpp
   PlanSchedule.cpp
   Product.cpp
+  ProductPlan.cpp
   Runs.cpp
   Scheduler.cpp
   SelectMma.cpp

@@ -69,11 +69,12 @@ static Triple getPhysicalIds(ImplicitLocOpBuilder &builder) {
 /// Turns the `id` of a pair of neighbours into that of this block, of `count`.
 /// A neighbour that the grid lacks repeats the last block, but stores nothing.
 static Value chooseNeighbour(ImplicitLocOpBuilder &builder, Value id,
-                             Value count) {
+                             Value count, int64_t rankBit) {
   Value first = arith::MulIOp::create(
       builder, id, arith::ConstantIndexOp::create(builder, 2));
-  Value own =
-      arith::AddIOp::create(builder, first, ClusterRankOp::create(builder));
+  Value own = arith::AddIOp::create(
+      builder, first,
+      ClusterRankOp::create(builder, builder.getI64IntegerAttr(rankBit)));
   Value exists =
       arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, own, count);
   builder.getBlock()->walk([&](Operation *op) {
@@ -93,14 +94,13 @@ static void wrapInBlockLoop(Block &block, Block::iterator begin, Location loc,
   for (auto [axis, count] : llvm::enumerate(counts))
     count = tile::BlockCountOp::create(builder, axis);
   int64_t group = schedule.groupM.value_or(0);
-  int64_t pairedAxis = schedule.multicast.value_or(0) - 1;
-  Value unpaired;
-  if (pairedAxis >= 0) {
-    unpaired = counts[pairedAxis];
+  SmallVector<int64_t, 2> pairedAxes = schedule.getMulticastAxes();
+  Triple unpaired = counts;
+  for (int64_t axis : pairedAxes) {
     Value one = arith::ConstantIndexOp::create(builder, 1);
-    counts[pairedAxis] = arith::ShRUIOp::create(
-        builder, arith::AddIOp::create(builder, unpaired, one), one);
-    group = pairedAxis == 0 ? (group + 1) / 2 : group;
+    counts[axis] = arith::ShRUIOp::create(
+        builder, arith::AddIOp::create(builder, counts[axis], one), one);
+    group = axis == 0 ? (group + 1) / 2 : group;
   }
   Value first = PhysicalIdOp::create(builder);
   Value end, step;
@@ -126,8 +126,9 @@ static void wrapInBlockLoop(Block &block, Block::iterator begin, Location loc,
       hasForeignLauncher(loop)
           ? getPhysicalIds(builder)
           : getBlockIds(builder, loop.getInductionVar(), counts, group);
-  if (unpaired)
-    ids[pairedAxis] = chooseNeighbour(builder, ids[pairedAxis], unpaired);
+  for (auto [bit, axis] : llvm::enumerate(pairedAxes))
+    ids[axis] = chooseNeighbour(builder, ids[axis], unpaired[axis],
+                                static_cast<int64_t>(bit));
   loop.walk([&](tile::BlockIdOp id) {
     id.replaceAllUsesWith(ids[id.getAxis()]);
     id.erase();
@@ -163,7 +164,7 @@ struct FormBlockLoopPass
     if (containsOp<PhysicalIdOp>(kernel))
       return;
     Schedule schedule = Schedule::of(kernel);
-    if (kernel.getOps<RoleOp>().empty()) {
+    if (!hasRoles(kernel)) {
       Block &body = kernel.getBodyRegion().front();
       wrapInBlockLoop(body, hoistGrid(kernel), kernel.getLoc(), schedule);
       // Logical blocks take turns in their physical block's workspace.

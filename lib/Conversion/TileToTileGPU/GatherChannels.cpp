@@ -1,6 +1,7 @@
 //===- GatherChannels.cpp - Gathered operands as slots of channels --------===//
 
 #include "FormChannels.h"
+#include "Operand.h"
 #include "Runs.h"
 #include "Slice.h"
 #include "mlir/IR/Matchers.h"
@@ -47,8 +48,8 @@ static std::optional<StringRef> findObstacle(tile::GatherOp gather,
   if (Value other = gather.getOther()) {
     if (auto splat = other.getDefiningOp<tile::SplatOp>())
       other = splat.getValue();
-    if (!matchPattern(other, m_Zero()) &&
-        !matchPattern(other, m_PosZeroFloat()))
+    Attribute fill;
+    if (!matchPattern(other, m_Constant(&fill)) || !hasZeroBits(fill))
       return "they can only fill with zero";
   }
   Slice needed, control;

@@ -1,9 +1,11 @@
 //===- LoadChannels.cpp - Loads as slots of channels ----------------------===//
 
 #include "FormChannels.h"
+#include "Operand.h"
 
 #include "Slice.h"
 #include "mlir/IR/Matchers.h"
+#include "tile/Analysis/BlockVariance.h"
 #include "tile/Analysis/MemoryOrder.h"
 #include "tile/Analysis/SharedMemory.h"
 #include "tile/Analysis/TensorCopies.h"
@@ -195,9 +197,7 @@ static bool readsPadding(MmaOp mma) {
 }
 
 static bool fillsWithZero(tile::LoadOp load) {
-  TypedAttr fill = load.getFillAttr();
-  return !fill || matchPattern(fill, m_Zero()) ||
-         matchPattern(fill, m_PosZeroFloat());
+  return !load.getFillAttr() || hasZeroBits(load.getFillAttr());
 }
 
 static std::optional<std::string>
@@ -221,15 +221,27 @@ static std::optional<std::string> findAsyncCopyObstacle(StagedLoad staged,
   return std::nullopt;
 }
 
-/// Whether the two blocks of a cluster can each fetch half of the tile.
-static bool canMulticast(StagedLoad staged) {
-  if (Schedule::of(getKernel(staged.load)).multicast.value_or(0) == 0)
-    return false;
-  Slice needed;
-  needed.add(staged.load);
-  return llvm::none_of(needed.getOps(), llvm::IsaPred<ClusterRankOp>) &&
-         target::tma::Boxes::cover(staged.type.getLayout(),
-                                   staged.type.getElementBits(), /*parts=*/2);
+/// The bit of the rank, if any, in which two blocks differ that can each fetch
+/// half of the tile.
+static std::optional<int64_t> findMulticastBit(StagedLoad staged) {
+  tile::KernelOp kernel = getKernel(staged.load);
+  int64_t numBits = std::ssize(Schedule::of(kernel).getMulticastAxes());
+  // Partners signal each other's slots, and so must take equally many.
+  if (numBits == 0 ||
+      !BlockVariance(kernel, llvm::IsaPred<ClusterRankOp>)
+           .hasSameControl(staged.load) ||
+      !target::tma::Boxes::cover(staged.type.getLayout(),
+                                 staged.type.getElementBits(), /*parts=*/2))
+    return std::nullopt;
+  for (int64_t bit = 0; bit < numBits; ++bit) {
+    BlockVariance variance(kernel, [&](Operation *op) {
+      auto rank = dyn_cast<ClusterRankOp>(op);
+      return rank && rank.getBit().value_or(bit) == bit;
+    });
+    if (variance.runsAlike(staged.load))
+      return bit;
+  }
+  return std::nullopt;
 }
 
 /// Takes the fastest legal path, and remarks on the loss of the target's best.
@@ -238,8 +250,9 @@ static void fillStage(OpBuilder &builder, StagedLoad staged, Value stage,
   tile::LoadOp load = staged.load;
   std::optional<std::string> noTma = findTmaLoadObstacle(staged, facts);
   if (!noTma) {
+    std::optional<int64_t> bit = findMulticastBit(staged);
     TmaLoadOp::create(builder, load.getLoc(), load.getView(), load.getOffsets(),
-                      stage, canMulticast(staged));
+                      stage, bit.has_value(), bit.value_or(0));
     return;
   }
   tile::Access access(load);

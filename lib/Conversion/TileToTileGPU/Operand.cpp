@@ -2,6 +2,8 @@
 
 #include "Operand.h"
 
+#include "mlir/IR/Matchers.h"
+
 #include "tile/Analysis/FactAnalysis.h"
 
 using namespace mlir;
@@ -43,4 +45,9 @@ void tile_gpu::eraseUnusedOperand(Value value) {
     value = op->getOperand(0);
     op->erase();
   }
+}
+
+bool tile_gpu::hasZeroBits(Attribute constant) {
+  return matchPattern(constant, m_Zero()) ||
+         matchPattern(constant, m_PosZeroFloat());
 }

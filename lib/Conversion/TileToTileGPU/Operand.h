@@ -33,6 +33,10 @@ struct Operand {
 /// Erases the transposes and unpacking that led to `value`, if nothing uses it.
 void eraseUnusedOperand(Value value);
 
+/// Whether each bit of a scalar or tile constant is zero, as in what an
+/// asynchronous copy fills in.
+bool hasZeroBits(Attribute constant);
+
 } // namespace mlir::tile_gpu
 
 #endif // TILE_CONVERSION_TILETOTILEGPU_OPERAND_H

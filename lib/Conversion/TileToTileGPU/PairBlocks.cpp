@@ -85,9 +85,11 @@ static bool needsOrder(tile::StoreOp store) {
 static bool splitsByRows(Operation *op) {
   if (auto store = dyn_cast<tile::StoreOp>(op))
     return isTall(store.getValue().getType()) && !needsOrder(store);
+  if (auto broadcast = dyn_cast<tile::BroadcastOp>(op))
+    return !isTall(broadcast.getSource().getType()) ||
+           isTall(broadcast.getType());
   if (isa<tile::KernelOp, tile::GridOp, scf::ForOp, scf::IfOp, scf::YieldOp,
-          tile::LoadOp, tile::SplatOp, arith::ConstantOp, tile::BroadcastOp,
-          tile::MmaOp>(op) ||
+          tile::LoadOp, tile::SplatOp, arith::ConstantOp, tile::MmaOp>(op) ||
       op->hasTrait<OpTrait::Elementwise>())
     return true;
   return isMemoryEffectFree(op) && !isa<tile::WorkspaceOp, scf::WhileOp>(op) &&

@@ -55,7 +55,7 @@ struct PlanSchedulePass
     tile::KernelOp kernel = getOperation();
     if (failed(setTarget(kernel, target)))
       return signalPassFailure();
-    if (!kernel.getOps<RoleOp>().empty())
+    if (hasRoles(kernel))
       return;
     if (failed(tile::specialize(kernel, {})) ||
         failed(tile::unpackViews(kernel)))
@@ -200,6 +200,10 @@ static LogicalResult planGrid(tile::KernelOp kernel, Schedule &schedule) {
            << StringRef(getTarget(kernel).name) << " cannot claim blocks";
   // Each physical block has a workspace, so there must be few.
   if (containsOp<tile::WorkspaceOp>(kernel)) {
+    if (Schedule forced = Schedule::of(kernel);
+        forced.persistent == 0 || forced.launchControl == 1)
+      emitRemark(kernel.getLoc(), "the blocks are persistent in spite of the "
+                                  "schedule, because each has a workspace");
     schedule.persistent = 1;
     schedule.launchControl.reset();
   }

@@ -1,34 +1,19 @@
-//===- Product.cpp - A product, and how it will run -----------------------===//
+//===- Product.cpp - The instruction for a product ------------------------===//
 
 #include "tile/Conversion/TileToTileGPU/Product.h"
 
 #include "Operand.h"
-#include "RegisterBudget.h"
 #include "Slice.h"
 #include "mlir/Analysis/SliceAnalysis.h"
-#include "tile/Analysis/MemoryOrder.h"
 #include "tile/Target/TensorMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
 using target::MmaFamily;
 
-/// A larger operand would crowd out the accumulator.
-static constexpr int64_t maxOperandRegisters = 64;
 /// Beyond this many rows or columns, every warp reading all of them costs more
 /// than wgmma does.
 static constexpr int64_t maxThinExtent = 16;
-/// Scales that are widened, and the addresses of their scratch.
-static constexpr int64_t narrowScaleRegisters = 24;
-/// Roughly what reading, widening and scaling one element takes.
-static constexpr int64_t instructionsPerExpansion = 4;
-static constexpr int64_t lanesPerCycle = 128;
-/// The barriers around an operand that passes through scratch.
-static constexpr int64_t cyclesPerScratch = 200;
-/// What each warp spends on taking a slot and giving it back.
-static constexpr int64_t cyclesPerTrip = 50;
-/// Awaiting a product before its operand's registers can be filled again.
-static constexpr int64_t cyclesPerRefill = 200;
 
 RankedTensorType Product::getType() const {
   return cast<RankedTensorType>(op->getResult(0).getType());
@@ -49,14 +34,9 @@ Value Product::getScales(bool isLhs) const {
   return isLhs ? scaled.getLhsScale() : scaled.getRhsScale();
 }
 
-static int64_t getDepth(const Product &product) {
-  return cast<RankedTensorType>(product.getOperand(true).getType())
-      .getDimSize(1);
+int64_t Product::getDepth() const {
+  return cast<RankedTensorType>(getOperand(true).getType()).getDimSize(1);
 }
-
-//===----------------------------------------------------------------------===//
-// Finding instructions
-//===----------------------------------------------------------------------===//
 
 static target::RouteRequest describe(const Product &product) {
   auto getFormat = [&](bool isLhs) {
@@ -65,7 +45,7 @@ static target::RouteRequest describe(const Product &product) {
     if (Value scales = product.getScales(isLhs)) {
       auto type = cast<RankedTensorType>(scales.getType());
       format.scaleType = spellType(type.getElementType());
-      format.scaleBlock = getDepth(product) / type.getDimSize(isLhs ? 1 : 0);
+      format.scaleBlock = product.getDepth() / type.getDimSize(isLhs ? 1 : 0);
     }
     return format;
   };
@@ -75,10 +55,10 @@ static target::RouteRequest describe(const Product &product) {
   return {getFormat(true),
           getFormat(false),
           sum.isF16() ? "f32" : spellType(sum),
-          product.getType().getNumElements() * getDepth(product),
+          product.getType().getNumElements() * product.getDepth(),
           plain && plain.getFastAccumulation(),
           /*allowsTensorMemory=*/true,
-          getDepth(product)};
+          product.getDepth()};
 }
 
 static InFlightDiagnostic emitNoInstruction(const Product &product) {
@@ -123,7 +103,7 @@ static void bundleIfThin(Product &product) {
   if (bundle && product.route.sumDepth == 0 &&
       product.isConverted(true) != product.isConverted(false) &&
       product.getType().getDimSize(isLhsThin ? 0 : 1) <= maxThinExtent &&
-      getDepth(product) % bundle->k == 0 && liesAlongK(product, true) &&
+      product.getDepth() % bundle->k == 0 && liesAlongK(product, true) &&
       liesAlongK(product, false))
     product.route.atom = bundle;
 }
@@ -143,7 +123,7 @@ struct TensorBudget {
       if (int64_t block = tiling.atom->scaleBlock)
         moreColumns += target::tmem::getScaleColumns(
             product.getType().getDimSize(isLhs ? 0 : 1),
-            getDepth(product) / block);
+            product.getDepth() / block);
     if (columns + moreColumns > target::tmem::numColumns)
       return "it needs " + std::to_string(moreColumns) + " columns, and " +
              std::to_string(target::tmem::numColumns - columns) + " are left";
@@ -200,10 +180,6 @@ FailureOr<std::vector<Product>> Product::findAll(tile::KernelOp kernel) {
   return products;
 }
 
-//===----------------------------------------------------------------------===//
-// Placing operands
-//===----------------------------------------------------------------------===//
-
 bool Product::isConverted(bool isLhs) const {
   const target::OperandFormat &given = isLhs ? request.lhs : request.rhs;
   const target::OperandFormat &wanted = isLhs ? route.lhs : route.rhs;
@@ -254,149 +230,20 @@ bool Product::isSwapped() const {
          !feedsProduct(op);
 }
 
-/// Whether a loop carries the sum from trip to trip, unseen by anything else.
-static bool isCarried(const Product &product) {
-  auto loop = dyn_cast<scf::ForOp>(product.op->getParentOp());
-  auto acc = dyn_cast<BlockArgument>(product.getAcc());
-  Value result = product.op->getResult(0);
-  return loop && acc && acc.getOwner() == loop.getBody() && acc.hasOneUse() &&
-         loop.getTiedLoopYieldedValue(acc)->get() == result &&
-         result.hasOneUse();
-}
-
-/// Into how many parts to cut K, so that `warps` get equal shares of a bundle's
-/// `rows`. The sums of the parts are added up after the loop, so few are best;
-/// but with the rows of two instructions, a warp uses what it reads of the thin
-/// operand twice.
-static int64_t countParts(const Product &product, int64_t rows, int64_t warps) {
-  const target::MmaAtom &atom = *product.route.atom;
-  if (atom.bundled == 1 || !isCarried(product) ||
-      !product.getType().getElementType().isF32())
-    return 1;
-  int64_t best = 1;
-  for (int64_t parts = 1; parts <= warps; ++parts) {
-    if (warps % parts != 0 || rows % (warps / parts * atom.m) != 0 ||
-        getDepth(product) % (parts * atom.k) != 0)
-      continue;
-    best = parts;
-    if (rows * parts / warps >= 2 * atom.m)
+int64_t tile_gpu::countAddingProducts(Value sum) {
+  auto carried = dyn_cast<BlockArgument>(sum);
+  auto loop = dyn_cast<scf::ForOp>(sum.getParentBlock()->getParentOp());
+  if (!carried || !loop)
+    return 0;
+  for (int64_t count = 0; sum.hasOneUse(); ++count) {
+    OpOperand &use = *sum.use_begin();
+    Operation *user = use.getOwner();
+    if (&use == loop.getTiedLoopYieldedValue(carried))
+      return count;
+    if (!isa<tile::MmaOp, tile::MmaScaledOp>(user) ||
+        user->getParentOp() != loop || &use != &user->getOpOperands().back())
       break;
+    sum = user->getResult(0);
   }
-  return best;
-}
-
-target::MmaTiling Product::cover(int64_t splitM, int64_t splitN) const {
-  int64_t m = getType().getDimSize(0);
-  int64_t n = getType().getDimSize(1);
-  if (isSwapped()) {
-    std::swap(m, n);
-    std::swap(splitM, splitN);
-  }
-  int64_t parts = countParts(*this, m, splitM);
-  target::MmaTiling tiling = target::MmaTiling::cover(
-      *route.atom, m * parts, n,
-      getDepth(*this) / parts / (route.atom->takesPairs() ? 2 : 1), splitM,
-      splitN, route.sumDepth != 0 && !usesTensorMemory());
-  tiling.parts = parts;
-  return tiling;
-}
-
-/// Whether `tile` can go from global to shared memory without registers.
-static bool isCopied(Value tile) {
-  if (auto gather = tile.getDefiningOp<tile::GatherOp>())
-    return gather->hasOneUse() && !getProgramLoops(gather).empty();
-  return tile.getDefiningOp<tile::LoadOp>() != nullptr;
-}
-
-void Product::placeOperands(Plan &plan, int64_t spareRegisters) const {
-  const target::MmaTiling &tiling = plan.tiling;
-  const target::MmaAtom &atom = *tiling.atom;
-  // Registers past the end of K hold anything, whereas padding holds zeros.
-  bool hasWholeSteps =
-      getDepth(*this) % (atom.takesPairs() ? 2 * atom.k : atom.k) == 0;
-  for (bool isLhs : {true, false}) {
-    bool side = isLhs != isSwapped();
-    Operand operand(getOperand(side), side);
-    bool &isInRegisters = isLhs ? plan.isLhsInRegisters : plan.isRhsInRegisters;
-    int64_t elements = 0, registers = 0;
-    if (atom.family == MmaFamily::Warp ||
-        (atom.family == MmaFamily::Warpgroup && isLhs)) {
-      elements = (isLhs ? tiling.getLhsLayout() : tiling.getRhsLayout())
-                     .getNumRegisters();
-      registers = elements * atom.operandBits / 32;
-      isInRegisters = hasWholeSteps;
-    }
-    if (!isExpanded(side)) {
-      isInRegisters &= isLhs && !atom.takesPairs() &&
-                       registers <= maxOperandRegisters &&
-                       !isCopied(operand.source);
-      continue;
-    }
-    // A bundle's runs stay packed until their turn comes.
-    if (atom.bundled > 1)
-      registers = registers * operand.getType().getElementTypeBitWidth() /
-                  atom.operandBits;
-    isInRegisters &= plan.otherRegisters + registers <= spareRegisters;
-    if (isInRegisters) {
-      plan.otherRegisters += registers;
-      plan.cycles += atom.usesDescriptors() ? cyclesPerRefill : 0;
-      plan.cycles += elements * instructionsPerExpansion *
-                     llvm::divideCeilSigned(tiling.getNumWarps(),
-                                            target::warpsPerWarpgroup);
-    } else {
-      plan.cycles += operand.getType().getNumElements() *
-                         (instructionsPerExpansion + 1) / lanesPerCycle +
-                     cyclesPerScratch;
-    }
-  }
-}
-
-Product::Plan Product::plan(const Schedule &schedule) const {
-  const target::MmaAtom &atom = *route.atom;
-  int64_t warps = schedule.warps.value_or(atom.numWarps);
-  // Beside wider instructions, the warps of a group spread along M.
-  int64_t splitN = schedule.splitN.value_or(1);
-  int64_t splitM = warps / atom.numWarps / splitN;
-  Plan plan = {usesTensorMemory() ? cover(1, 1) : cover(splitM, splitN)};
-  plan.cycles = plan.tiling.estimateCycles();
-  layout::RegisterLayout sums =
-      usesTensorMemory()
-          ? target::tmem::getRegisterLayout(getType().getDimSize(0),
-                                            getType().getDimSize(1), warps)
-          : plan.tiling.getAccumulatorLayout();
-  plan.sumRegisters = sums.getNumRegisters() * (atom.accType == "f64" ? 2 : 1);
-
-  bool isScaled = request.lhs.isScaled() || request.rhs.isScaled();
-  if (route.sumDepth != 0) {
-    plan.otherRegisters =
-        plan.sumRegisters / (plan.tiling.repeatM * plan.tiling.repeatN);
-    if (atom.family == MmaFamily::Warpgroup &&
-        route.rhs.scaleType == "f8E8M0FNU")
-      plan.otherRegisters += narrowScaleRegisters;
-    // Threads add one partial sum while the tensor cores make another.
-    plan.cycles = std::max(
-        plan.cycles,
-        plan.sumRegisters * warps * layout::lanesPerWarp / lanesPerCycle *
-            llvm::divideCeilSigned(getDepth(*this), route.sumDepth) *
-            (isScaled ? 3 : 1));
-  }
-  int64_t budget = RegisterBudget(getTarget(op), warps, isScaled).compute;
-  int64_t multiplying = plan.cycles;
-  placeOperands(plan, budget - plan.sumRegisters - reservedRegisters);
-  if (atom.bundled > 1) {
-    // Reads hide behind the expansion, given a second warp on each scheduler.
-    int64_t expanding = plan.cycles - multiplying;
-    if (warps <= target::warpsPerWarpgroup)
-      expanding += expanding / 3;
-    // The parts' sums pass through shared memory once in about eight trips.
-    int64_t adding =
-        plan.tiling.parts > 1
-            ? (2 * warps * plan.sumRegisters + cyclesPerScratch) / 8
-            : 0;
-    plan.cycles = std::max(multiplying, expanding) +
-                  std::min(multiplying, expanding) / 8 + adding +
-                  cyclesPerTrip *
-                      llvm::divideCeilSigned(warps, target::warpsPerWarpgroup);
-  }
-  return plan;
+  return 0;
 }

@@ -377,7 +377,7 @@ struct SelectMmaPass : tile_gpu::impl::SelectMmaPassBase<SelectMmaPass> {
     tile::KernelOp kernel = getOperation();
     if (failed(setTarget(kernel, target)))
       return signalPassFailure();
-    if (!kernel.getOps<RoleOp>().empty())
+    if (hasRoles(kernel))
       return;
     if (!kernel.getConstants().empty() && failed(tile::specialize(kernel, {})))
       return signalPassFailure();

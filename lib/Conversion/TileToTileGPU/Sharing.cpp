@@ -2,7 +2,6 @@
 
 #include "tile/Conversion/TileToTileGPU/Sharing.h"
 
-#include "Slice.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Dialect/TileGPU/IR/Launcher.h"
 
@@ -50,25 +49,6 @@ tile_gpu::findMulticastObstacle(tile::KernelOp kernel,
   return findClusterObstacle(kernel, products);
 }
 
-/// Whether only products look at the loop-carried value `sum`, and add to it.
-static bool isOnlyAddedTo(BlockArgument sum, scf::ForOp loop) {
-  Type element = getElementTypeOrSelf(sum);
-  if (!isa<TensorType>(sum.getType()) ||
-      (!element.isF32() && !element.isInteger(32)))
-    return false;
-  Value value = sum;
-  while (value.hasOneUse() && value.user_begin()->getParentOp() == loop) {
-    OpOperand &use = *value.use_begin();
-    if (&use == loop.getTiedLoopYieldedValue(sum))
-      return true;
-    if (!isa<tile::MmaOp, tile::MmaScaledOp>(use.getOwner()) ||
-        use.getOwner()->getOperands().back() != value)
-      break;
-    value = use.getOwner()->getResult(0);
-  }
-  return false;
-}
-
 std::optional<StringRef>
 tile_gpu::findSplitKObstacle(tile::KernelOp kernel,
                              ArrayRef<Product> products) {
@@ -87,8 +67,10 @@ tile_gpu::findSplitKObstacle(tile::KernelOp kernel,
       }))
     return "the products, once split to fit, are not all in one outermost loop "
            "with a constant start and step";
-  if (!llvm::all_of(loop.getRegionIterArgs(), [&](BlockArgument sum) {
-        return isOnlyAddedTo(sum, loop);
+  if (!llvm::all_of(loop.getRegionIterArgs(), [](BlockArgument sum) {
+        Type element = getElementTypeOrSelf(sum);
+        return countAddingProducts(sum) != 0 &&
+               (element.isF32() || element.isInteger(32));
       }))
     return "the loop carries more than sums of products in f32 or i32";
   for (Operation &op : kernel.getBodyRegion().front()) {
@@ -99,13 +81,4 @@ tile_gpu::findSplitKObstacle(tile::KernelOp kernel,
              "after it";
   }
   return std::nullopt;
-}
-
-bool tile_gpu::isSameAlong(tile::LoadOp load, unsigned axis) {
-  Slice needed;
-  needed.add(load);
-  return llvm::none_of(needed.getOps(), [&](Operation *op) {
-    auto id = dyn_cast<tile::BlockIdOp>(op);
-    return id && id.getAxis() == axis;
-  });
 }

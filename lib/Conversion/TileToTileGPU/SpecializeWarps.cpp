@@ -144,7 +144,7 @@ struct SpecializeWarpsPass
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
     Block &body = kernel.getBodyRegion().front();
-    if (!kernel.getOps<RoleOp>().empty())
+    if (hasRoles(kernel))
       return;
     std::optional<int64_t> warps = Schedule::of(kernel).warps;
     if (!warps || body.empty() || !body.back().hasAttr(blockLoopAttrName)) {

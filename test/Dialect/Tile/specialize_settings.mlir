@@ -2,7 +2,7 @@
 // UNKNOWN: .mlir:[[#]]:1: error: unknown constant 'BX'; kernel @f declares BM, BN
 
 // RUN: not tile-opt %s --tile-specialize="set=BN=0" 2>&1 | FileCheck %s --check-prefix=ZERO
-// ZERO: error: constant BN must be positive, not 0
+// ZERO: error: constant BN is 0, but must be positive
 
 // RUN: not tile-opt %s --tile-specialize="set=BN=wide" 2>&1 | FileCheck %s --check-prefix=TEXT
 // RUN: not tile-opt %s --tile-specialize="set=BN" 2>&1 | FileCheck %s --check-prefix=TEXT

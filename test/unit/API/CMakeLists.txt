@@ -1,6 +1,5 @@
 tilejit_unit_test(VariantTests
   CacheTest.cpp
-  PackedCandidatesTest.cpp
   StandInCompiler.cpp
   TuningTest.cpp
   VariantTest.cpp

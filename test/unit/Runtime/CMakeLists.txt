@@ -14,6 +14,7 @@ set_target_properties(StandInDriver PROPERTIES
 tilejit_unit_test(RuntimeTests
   ArrayArgumentsTest.cpp
   BoundArgumentsTest.cpp
+  CandidateTest.cpp
   ContainerTest.cpp
   FactsTest.cpp
   GPUKernelTest.cpp

@@ -56,7 +56,7 @@ TEST(ExportFile, RefusesPartsThatDoNotFitTogether) {
   };
   EXPECT_THAT(read({one, first, ""}), succeeds());
   EXPECT_THAT(read({}), failsWith("cannot load 'f': a family has no code"));
-  EXPECT_THAT(read({"[]", first, ""}), failsWith("malformed candidates"));
+  EXPECT_THAT(read({"", first, ""}), failsWith("malformed candidates"));
   EXPECT_THAT(read({one, "{}", ""}), failsWith("malformed launch record"));
   EXPECT_THAT(read({two, first, ""}), failsWith("a candidate has no code"));
   EXPECT_THAT(read({two, first, "", second, ""}), failsWith("disagree"));

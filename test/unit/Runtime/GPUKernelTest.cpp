@@ -84,6 +84,14 @@ TEST_F(GPULaunch, UsesTheRecordsShapeAndTheCallersStream) {
   EXPECT_EQ(driver.launches[0].clusterSize, 2U);
 }
 
+TEST_F(GPULaunch, StartsNoMorePersistentClustersThanTheGPUHolds) {
+  record.clusterSize = 4;
+  record.blocksPerMultiprocessor = 4;
+  driver.residentClusters = 2;
+  ASSERT_THAT(launch(), succeeds());
+  EXPECT_EQ(driver.launches.at(0).config.gridDimX, 8U);
+}
+
 TEST_F(GPULaunch, OverlapsThePreviousKernelOnlyIfTheCodeWaitsForIt) {
   record.clusterSize = 2;
   ASSERT_THAT(launch(), succeeds());

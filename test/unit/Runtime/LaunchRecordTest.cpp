@@ -36,7 +36,8 @@ static LaunchRecord makeRecord() {
                           {HostExpr::stride(0, 0)},
                           {64, 128},
                           128}},
-          .madeViews = {{2, 7, {rows, 3}, {5, 9}, 12}}};
+          .madeViews = {{2, 7, {rows, 3}, {5, 9}, 12}},
+          .preconditions = {{rows, "no rows"}}};
 }
 
 //===----------------------------------------------------------------------===//
@@ -65,8 +66,8 @@ TEST(LaunchRecord, SurvivesARoundTrip) {
 
 TEST(LaunchRecord, RefusesANewerVersion) {
   EXPECT_THAT(
-      LaunchRecord::fromJSON(R"({"version": 3})").status(),
-      failsWith("has version 3, but this runtime reads up to version 2"));
+      LaunchRecord::fromJSON(R"({"version": 4})").status(),
+      failsWith("has version 4, but this runtime reads up to version 3"));
 }
 
 TEST(LaunchRecord, RefusesEveryTruncationAndDeepNesting) {

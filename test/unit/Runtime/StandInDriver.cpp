@@ -447,6 +447,17 @@ CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib,
   });
 }
 
+CUresult cuOccupancyMaxActiveClusters(int *numClusters, CUfunction func,
+                                      const CUlaunchConfig *config) {
+  return callInContext(__func__, [&] {
+    if (config->numAttrs == 0 ||
+        std::cmp_greater(config->sharedMemBytes, func->maxSharedBytes))
+      return CUDA_ERROR_INVALID_VALUE;
+    *numClusters = getStandInDriver().residentClusters.value_or(1 << 16);
+    return CUDA_SUCCESS;
+  });
+}
+
 CUresult cuTensorMapEncodeTiled(
     CUtensorMap *tensorMap, CUtensorMapDataType tensorDataType,
     cuuint32_t tensorRank, void *globalAddress, const cuuint64_t *globalDim,

@@ -40,6 +40,8 @@ struct StandInDriver {
   std::array<int, 2> capabilities{90, 80};
   int version = 13000;
   int multiprocessors = 3;
+  /// How many clusters fit at once, if not as many as the multiprocessors hold.
+  std::optional<int> residentClusters;
   /// The result to give in place of running the entry point of that name.
   std::map<std::string, CUresult, std::less<>> failures;
   /// If positive, counts the calls down, and the one that reaches 0 runs out of

@@ -49,7 +49,7 @@ def SelectMmaPass : TileToTileGPU_Pass<"tile-select-mma"> {
   let description = [{
     Afterwards no `tile.mma` or `tile.mma_scaled` is left, or there is an error at
     the product that names its types and the target. The schedule is planned
-    first if it has no split yet.
+    first.
 
     An operand is read from shared memory, in the layout with the widest
     swizzle that is contiguous along the same axis as its source. A transpose

@@ -28,6 +28,8 @@ public:
   static FailureOr<std::vector<Product>> findAll(tile::KernelOp kernel);
 
   RankedTensorType getType() const;
+  /// K, in elements.
+  int64_t getDepth() const;
   Value getAcc() const;
   Value getOperand(bool isLhs) const;
   /// Null if that side has none.
@@ -57,6 +59,10 @@ private:
   target::MmaTiling cover(int64_t splitM, int64_t splitN) const;
   void placeOperands(Plan &plan, int64_t spareRegisters) const;
 };
+
+/// If a loop carries `sum`, and nothing in it sees that but products that add
+/// to it: how many they are. Otherwise 0.
+int64_t countAddingProducts(Value sum);
 
 } // namespace mlir::tile_gpu
 

@@ -19,9 +19,6 @@ std::optional<StringRef> findMulticastObstacle(tile::KernelOp kernel,
 std::optional<StringRef> findSplitKObstacle(tile::KernelOp kernel,
                                             ArrayRef<Product> products);
 
-/// Whether blocks that differ only along `axis` run `load` alike.
-bool isSameAlong(tile::LoadOp load, unsigned axis);
-
 } // namespace mlir::tile_gpu
 
 #endif // TILE_CONVERSION_TILETOTILEGPU_SHARING_H

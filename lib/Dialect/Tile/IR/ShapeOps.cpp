@@ -2,6 +2,7 @@
 
 #include "Checks.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 
@@ -224,3 +225,21 @@ static Value foldInverse(OpType op) {
 OpFoldResult UnpackOp::fold(FoldAdaptor) { return foldInverse<PackOp>(*this); }
 
 OpFoldResult PackOp::fold(FoldAdaptor) { return foldInverse<UnpackOp>(*this); }
+
+SmallVector<Value> tile::clampOffsets(OpBuilder &builder, Location loc,
+                                      ValueRange offsets, RankedTensorType part,
+                                      RankedTensorType whole) {
+  Value zero = arith::ConstantIndexOp::create(builder, loc, 0);
+  SmallVector<Value> clamped;
+  for (auto [offset, size, extent] :
+       llvm::zip_equal(offsets, part.getShape(), whole.getShape())) {
+    if (size == extent) {
+      clamped.push_back(zero);
+      continue;
+    }
+    Value last = arith::ConstantIndexOp::create(builder, loc, extent - size);
+    clamped.push_back(builder.createOrFold<arith::MinSIOp>(
+        loc, builder.createOrFold<arith::MaxSIOp>(loc, offset, zero), last));
+  }
+  return clamped;
+}

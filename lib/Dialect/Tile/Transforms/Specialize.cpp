@@ -17,16 +17,22 @@ using namespace mlir::tile;
 
 using Bindings = llvm::StringMap<int64_t>;
 
-/// Completes `values` with the kernel's defaults.
-static FailureOr<Bindings> bindConstants(KernelOp kernel,
-                                         const Bindings &values) {
+LogicalResult tile::checkConstants(KernelOp kernel, const Bindings &values) {
   for (const auto &[name, value] : values) {
     if (!kernel.lookupConstant(name))
       return kernel.emitUnknownConstant(kernel.getLoc(), name);
     if (value <= 0)
       return emitError(kernel.getLoc(), "constant ")
-             << name << " must be positive, not " << value;
+             << name << " is " << value << ", but must be positive";
   }
+  return success();
+}
+
+/// Completes `values` with the kernel's defaults.
+static FailureOr<Bindings> bindConstants(KernelOp kernel,
+                                         const Bindings &values) {
+  if (failed(checkConstants(kernel, values)))
+    return failure();
   Bindings bindings = values;
   for (NamedConstantAttr constant : kernel.getConstants())
     bindings.try_emplace(constant.getName(), constant.getCandidates().front());

@@ -232,7 +232,7 @@ ArrayRef<Schedule::Field> Schedule::getFields() {
       {"balance", &Schedule::balance, 0, 1},
       {"occupancy", &Schedule::occupancy, 1, target::maxOccupancy},
       {"teams", &Schedule::teams, 1, 2},
-      {"multicast", &Schedule::multicast, 0, 2},
+      {"multicast", &Schedule::multicast, 0, 3},
       {"split_k", &Schedule::splitK, 1, target::maxClusterSize},
   });
   return fields;
@@ -257,6 +257,14 @@ void Schedule::attachTo(tile::KernelOp kernel) const {
                                     emulation, cluster, launchControl, overlap,
                                     turns, balance, occupancy, teams, multicast,
                                     splitK));
+}
+
+SmallVector<int64_t, 2> Schedule::getMulticastAxes() const {
+  SmallVector<int64_t, 2> axes;
+  for (int64_t axis : {0, 1})
+    if ((multicast.value_or(0) >> axis & 1) != 0)
+      axes.push_back(axis);
+  return axes;
 }
 
 static LogicalResult checkRange(const Schedule::Field &field, int64_t value,

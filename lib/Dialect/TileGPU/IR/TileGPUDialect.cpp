@@ -57,6 +57,8 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
     return require(isa<tile::KernelOp>(op), "on a kernel");
   if (name == blockLoopAttrName)
     return require(isa<scf::ForOp, scf::WhileOp>(op), "on a loop");
+  if (name == usualAttrName)
+    return require(isa<scf::IfOp>(op), "on a branch");
   if (name == vectorAttrName) {
     auto width = dyn_cast<IntegerAttr>(value);
     return require(width && width.getType().isSignlessInteger(64) &&
@@ -171,24 +173,33 @@ std::optional<layout::Coord> tile_gpu::getStaticOffsets(tile::SliceOp slice) {
   return offsets;
 }
 
+Value tile_gpu::makesTrip(OpBuilder &builder, scf::ForOp loop, Value counter) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               counter, loop.getUpperBound());
+}
+
 bool tile_gpu::isPaired(Operation *op) {
   return Schedule::of(getKernel(op)).cluster == 2;
 }
 
 int64_t tile_gpu::getClusterSize(Operation *op) {
   Schedule schedule = Schedule::of(getKernel(op));
-  return schedule.cluster == 2 || schedule.multicast > 0
-             ? 2
-             : schedule.splitK.value_or(1);
+  if (schedule.multicast > 0)
+    return int64_t{1} << schedule.getMulticastAxes().size();
+  return schedule.cluster == 2 ? 2 : schedule.splitK.value_or(1);
 }
 
-bool tile_gpu::isMulticast(ChannelOp channel) {
+unsigned tile_gpu::getMulticastBits(ChannelOp channel) {
+  unsigned bits = 0;
   for (Operation *taker : channel->getUsers())
     for (Operation *stage : taker->getUsers())
       for (Operation *user : stage->getUsers())
         if (auto load = dyn_cast<TmaLoadOp>(user); load && load.getMulticast())
-          return true;
-  return false;
+          bits |= 1U << load.getBit();
+  return bits;
 }
 
 bool tile_gpu::isReadByTensorCores(Value buffer) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "tile/Dialect/TileGPU/IR/TileGPU.h"
+#include "tile/Layout/Shuffle.h"
 #include "tile/Target/TensorMemory.h"
 
 using namespace mlir;
@@ -215,6 +216,17 @@ LogicalResult RenameOp::verify() {
   if (!from || !to || !from->hasSameThreads(*to))
     return emitOpError("needs two layouts with the same lanes and warps");
   return verifySameTile(*this, getSource().getType(), getType());
+}
+
+LogicalResult ShuffleOp::verify() {
+  if (failed(verifySameTile(*this, getSource().getType(), getType())))
+    return failure();
+  const layout::RegisterLayout *from = getLayout(getSource().getType());
+  const layout::RegisterLayout *to = getLayout(getType());
+  if (!from || !to || !layout::Shuffle::find(*from, *to, getType().getRank()))
+    return emitOpError("needs two layouts with the same warps, whose lanes "
+                       "differ in one step");
+  return success();
 }
 
 LogicalResult CompactOp::verify() {

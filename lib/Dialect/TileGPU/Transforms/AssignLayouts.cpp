@@ -3,6 +3,7 @@
 #include "LayoutSolver.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Layout/Exchange.h"
+#include "tile/Layout/Shuffle.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile_gpu {
@@ -99,8 +100,11 @@ static Value convert(ImplicitLocOpBuilder &builder, Value tile,
   const RegisterLayout &present = *getLayout(tile.getType());
   if (present == layout)
     return tile;
+  RankedTensorType type = withLayout(tile.getType(), layout);
   if (present.hasSameThreads(layout))
-    return RenameOp::create(builder, withLayout(tile.getType(), layout), tile);
+    return RenameOp::create(builder, type, tile);
+  if (layout::Shuffle::find(present, layout, type.getRank()))
+    return ShuffleOp::create(builder, type, tile);
   return exchange(builder, tile, layout);
 }
 
@@ -132,22 +136,6 @@ static void replaceByRead(Operation *op, Value buffer,
   op->replaceAllUsesWith(ReadOp::create(
       builder, op->getLoc(), op->getResult(0).getType(), buffer, offsets));
   op->erase();
-}
-
-/// Moves `offsets` so that a window of shape `inner` lies inside `outer`.
-static SmallVector<Value> clampOffsets(ImplicitLocOpBuilder &builder,
-                                       ValueRange offsets,
-                                       RankedTensorType inner,
-                                       RankedTensorType outer) {
-  SmallVector<Value> clamped;
-  for (auto [offset, window, whole] :
-       llvm::zip_equal(offsets, inner.getShape(), outer.getShape())) {
-    Value low = builder.createOrFold<arith::MaxSIOp>(
-        offset, arith::ConstantIndexOp::create(builder, 0));
-    clamped.push_back(builder.createOrFold<arith::MinSIOp>(
-        low, arith::ConstantIndexOp::create(builder, whole - window)));
-  }
-  return clamped;
 }
 
 //===----------------------------------------------------------------------===//
@@ -241,9 +229,9 @@ void Reconciler::reconcileShapeOp(Operation *op) {
   if (!slice)
     return replaceByRead(op, scratch);
   copies[source] = scratch;
-  replaceByRead(
-      op, scratch,
-      clampOffsets(builder, slice.getOffsets(), slice.getType(), type));
+  replaceByRead(op, scratch,
+                tile::clampOffsets(builder, builder.getLoc(),
+                                   slice.getOffsets(), slice.getType(), type));
 }
 
 void Reconciler::applyFixedLayout(Operation *op) const {
@@ -289,8 +277,8 @@ void Reconciler::visit(tile::InsertOp op) {
   Value scratch = allocateRowMajor(builder, op.getType());
   WriteOp::create(builder, op.getDest(), scratch, ValueRange());
   WriteOp::create(builder, op.getValue(), scratch,
-                  clampOffsets(builder, op.getOffsets(),
-                               op.getValue().getType(), op.getType()));
+                  tile::clampOffsets(builder, builder.getLoc(), op.getOffsets(),
+                                     op.getValue().getType(), op.getType()));
   replaceByRead(op, scratch);
 }
 
@@ -346,7 +334,6 @@ static int64_t getSegment(const RegisterLayout &layout, int axis,
 
 RegisterLayout Reconciler::planAccess(Operation *op, const tile::Access &access,
                                       Type tile) const {
-  constexpr int64_t sectorBytes = 32;
   RegisterLayout layout = *getLayout(tile);
   std::optional<int> axis = access.getContiguousAxis();
   if (!axis || op->hasAttr(vectorAttrName))
@@ -357,7 +344,7 @@ RegisterLayout Reconciler::planAccess(Operation *op, const tile::Access &access,
   auto fillsSectors = [&](const RegisterLayout &candidate) {
     return std::min(getSegment(candidate, *axis, width), access.shape[*axis]) *
                access.getElementBytes() >=
-           sectorBytes;
+           target::sectorBytes;
   };
   RegisterLayout coalesced = getCoalescedLayout(access, numWarps, facts);
   if (!hasProducts && !layout.hasReplicas() && !fillsSectors(layout) &&

@@ -30,7 +30,7 @@ static LogicalResult deriveArrivals(ChannelOp channel) {
            << "' has no role that releases its slots";
   channel.setFullArrivals(countArrivals(producers, consumers.front()));
   channel.setEmptyArrivals(countArrivals(consumers, producers.front()) *
-                           (isMulticast(channel) ? 2 : 1));
+                           (1 + llvm::popcount(getMulticastBits(channel))));
   return success();
 }
 

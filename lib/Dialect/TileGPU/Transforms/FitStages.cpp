@@ -55,11 +55,12 @@ static bool fitsTensorMemory(tile::KernelOp kernel) {
 /// A copy of rows that are shorter than a sector finds the next trips' bytes in
 /// the L1 cache, which has what shared memory leaves.
 static int64_t getCacheReserve(tile::KernelOp kernel) {
-  constexpr int64_t sectorBytes = 32, cacheBytes = 32768;
+  constexpr int64_t cacheBytes = 32768;
   WalkResult result = kernel.walk([](CopyOp copy) -> WalkResult {
     BufferType type = copy.getBuffer().getType();
     int64_t rowElements = type.getShape()[type.getLayout().getDigits()[0].axis];
-    return failure(rowElements * type.getElementBits() / 8 < sectorBytes);
+    return failure(rowElements * type.getElementBits() / 8 <
+                   target::sectorBytes);
   });
   return result.wasInterrupted() ? cacheBytes : 0;
 }

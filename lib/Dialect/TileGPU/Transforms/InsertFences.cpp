@@ -204,6 +204,10 @@ struct InsertFencesPass
     for (RoleOp role : getOperation().getOps<RoleOp>()) {
       BarrierInserter().run(role);
       role.walk(insertProxyFences);
+      role.walk([](TmaStoreOp store) {
+        if (conflictsWithItself(store))
+          store.setRewrites(true);
+      });
     }
   }
 };

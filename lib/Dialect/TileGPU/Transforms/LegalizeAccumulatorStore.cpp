@@ -118,8 +118,6 @@ static std::optional<std::string> stageStore(tile::StoreOp store,
           TmaStoreOp::create(builder, store.getLoc(), store.getValue(),
                              store.getView(), store.getOffsets(), staging);
       if (SharedMemoryMap(kernel).size <= limit) {
-        if (conflictsWithItself(store))
-          staged->setAttr(rewritesAttrName, builder.getUnitAttr());
         store.erase();
         return std::nullopt;
       }

@@ -1,5 +1,6 @@
 //===- OrderBlocks.cpp - An order for blocks of unequal length ------------===//
 
+#include "tile/Analysis/BlockVariance.h"
 #include "tile/Dialect/TileGPU/IR/Launcher.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
@@ -11,55 +12,16 @@ namespace mlir::tile_gpu {
 using namespace mlir;
 using namespace mlir::tile_gpu;
 
-namespace {
-/// The values that may differ between blocks along one axis of the grid.
-class Varying {
-public:
-  Varying(tile::KernelOp kernel, int64_t axis) {
-    SmallVector<Value> unvisited;
-    auto add = [&](ValueRange found) {
-      for (Value value : found)
-        if (values.insert(value).second)
-          unvisited.push_back(value);
-    };
-    kernel.walk([&](tile::BlockIdOp id) {
-      if (std::cmp_equal(id.getAxis(), axis))
-        add(id.getResult());
-    });
-    while (!unvisited.empty()) {
-      for (Operation *user : unvisited.pop_back_val().getUsers()) {
-        if (user->hasTrait<OpTrait::IsTerminator>())
-          user = user->getParentOp();
-        add(user->getResults());
-        if (auto loop = dyn_cast<scf::ForOp>(user))
-          add(loop.getRegionIterArgs());
-        if (auto loop = dyn_cast<scf::ForOp>(user);
-            loop && has(loop.getLowerBound()))
-          add(loop.getInductionVar());
-      }
-    }
-  }
-
-  bool has(ValueRange some) const {
-    return llvm::any_of(some,
-                        [&](Value value) { return values.contains(value); });
-  }
-
-private:
-  DenseSet<Value> values;
-};
-} // namespace
-
 static bool hasProducts(Operation *op) {
   return containsOp<tile::MmaOp, tile::MmaScaledOp>(op);
 }
 
 /// Whether blocks that differ only along y load a matrix in common.
 static bool sharesLoadsAlongY(tile::KernelOp kernel) {
-  Varying varying(kernel, 1);
+  auto variance = BlockVariance::alongAxis(kernel, 1);
   auto isShared = [&](tile::LoadOp load) -> WalkResult {
     return failure(load.getType().getRank() >= 2 &&
-                   !varying.has(load->getOperands()));
+                   !variance.varies(load->getOperands()));
   };
   return kernel.walk(isShared).wasInterrupted();
 }
@@ -67,10 +29,11 @@ static bool sharesLoadsAlongY(tile::KernelOp kernel) {
 /// Whether a loop of products makes more trips at one end of axis x. A loop
 /// over a block's own share of K has two bounds that move together.
 static bool isUnevenAlongX(tile::KernelOp kernel) {
-  Varying varying(kernel, 0);
+  auto variance = BlockVariance::alongAxis(kernel, 0);
   auto isUneven = [&](scf::ForOp loop) -> WalkResult {
-    return failure(hasProducts(loop) && varying.has(loop.getLowerBound()) !=
-                                            varying.has(loop.getUpperBound()));
+    return failure(hasProducts(loop) &&
+                   variance.varies(loop.getLowerBound()) !=
+                       variance.varies(loop.getUpperBound()));
   };
   return kernel.walk(isUneven).wasInterrupted();
 }
@@ -145,13 +108,17 @@ namespace {
 struct OrderBlocksPass : tile_gpu::impl::OrderBlocksPassBase<OrderBlocksPass> {
   void runOnOperation() override {
     tile::KernelOp kernel = getOperation();
-    if (!kernel.getOps<RoleOp>().empty() || hasForeignLauncher(kernel) ||
+    if (hasRoles(kernel) || hasForeignLauncher(kernel) ||
         containsOp<PhysicalIdOp, PhysicalCountOp>(kernel))
       return;
     Schedule schedule = Schedule::of(kernel);
     // Teams count physical blocks in another way than their loader does.
-    if (schedule.teams > 1 || schedule.multicast > 0)
-      return;
+    if (schedule.teams > 1 || schedule.multicast > 0) {
+      if (std::exchange(schedule.balance, std::nullopt) == 1)
+        emitRemark(kernel.getLoc(), "the blocks are not balanced, because the "
+                                    "schedule has teams or multicast");
+      return schedule.attachTo(kernel);
+    }
     if (!schedule.balance && schedule.groupM.value_or(0) == 0 &&
         schedule.persistent != 0 && schedule.launchControl != 1 &&
         isUnevenAlongX(kernel))

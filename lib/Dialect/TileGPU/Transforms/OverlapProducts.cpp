@@ -89,9 +89,9 @@ void Overlapper::collectFeeders(Value value, SetVector<Operation *> &ops) {
   Operation *op = value.getDefiningOp();
   if (!op || op->getBlock() != loop.getBody() || !op->hasOneUse())
     return;
-  if (!endsExchange(op) &&
-      !isa<arith::TruncFOp, arith::ConstantOp, RenameOp, tile::BroadcastOp,
-           tile::ReshapeOp, tile::TransposeOp, tile::SplatOp>(op))
+  if (!endsExchange(op) && !isa<arith::TruncFOp, arith::ConstantOp, RenameOp,
+                                ShuffleOp, tile::BroadcastOp, tile::ReshapeOp,
+                                tile::TransposeOp, tile::SplatOp>(op))
     return;
   for (Value source : op->getOperands())
     collectFeeders(source, ops);

@@ -75,11 +75,7 @@ private:
 
 scf::ForOp tile_gpu::rotateLoop(scf::ForOp loop, const Rotation &rotation) {
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  Value makesTrips =
-      arith::CmpIOp::create(builder,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            loop.getLowerBound(), loop.getUpperBound());
+  Value makesTrips = makesTrip(builder, loop, loop.getLowerBound());
   auto branch = scf::IfOp::create(builder, loop.getResultTypes(), makesTrips,
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   builder.setInsertionPointToStart(branch.elseBlock());

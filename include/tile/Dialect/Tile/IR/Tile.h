@@ -63,6 +63,11 @@ bool isTileType(Type type);
 /// The extents of a tile, static or named. Equal extents compare equal.
 SmallVector<ExtentAttr> getExtents(RankedTensorType tile);
 
+/// Where a slice or insert with `offsets` puts `part` inside `whole`.
+SmallVector<Value> clampOffsets(OpBuilder &builder, Location loc,
+                                ValueRange offsets, RankedTensorType part,
+                                RankedTensorType whole);
+
 } // namespace mlir::tile
 
 #define GET_OP_CLASSES

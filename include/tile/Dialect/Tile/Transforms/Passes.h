@@ -14,6 +14,10 @@ class KernelOp;
 #define GEN_PASS_REGISTRATION
 #include "tile/Dialect/Tile/Transforms/TilePasses.h.inc"
 
+/// Refuses a name that the kernel lacks, and a value that is not positive.
+LogicalResult checkConstants(KernelOp kernel,
+                             const llvm::StringMap<int64_t> &values);
+
 /// Binds the kernel's constants to `values`, or else to their defaults, and
 /// makes every type static. On success the kernel passes `verifySupported`; on
 /// failure a diagnostic says why and the kernel is unchanged.

@@ -64,13 +64,15 @@ def TileGPU_TmaLoadOp : TileGPU_Op<"tma_load"> {
     loaded as if it belonged to the tile. Tensor maps follow from the view and
     the buffer's layout, and the launch builds them.
 
-    Both blocks of a cluster run a `multicast` load with the same operands. Each
-    fetches half of the tile for both, so both must release the slot.
+    Two blocks of a cluster run a `multicast` load with the same operands: those
+    whose ranks differ only in `bit`. Each fetches half of the tile for both, so
+    both must release the slot. All slots of a channel must have the same bits.
   }];
   let arguments = (ins Arg<TileGPU_View, "", [MemRead]>:$view,
                        Variadic<Index>:$offsets,
                        Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer,
-                       UnitAttr:$multicast);
+                       UnitAttr:$multicast,
+                       DefaultValuedOptionalAttr<TileGPU_RankBit, "0">:$bit);
   let assemblyFormat = [{
     (`multicast` $multicast^)? $view `[` $offsets `]` `into` $buffer attr-dict
     `:` qualified(type($view)) `,` qualified(type($buffer))
@@ -85,11 +87,16 @@ def TileGPU_TmaStoreOp : TileGPU_Op<"tma_store"> {
     sends them through its own share of that buffer's stages. Warps never wait
     for each other, and the copies may outlast the operation. Offsets must not
     be negative.
+
+    With `rewrites`, which `--tile-insert-fences` derives, a loop may store the
+    same tile again. Each warp then has the same part of it as before, and waits
+    for its earlier copies to land.
   }];
   let arguments = (ins TileGPU_Tile:$value,
                        Arg<TileGPU_View, "", [MemWrite]>:$view,
                        Variadic<Index>:$offsets,
-                       Arg<TileGPU_BufferType, "", [MemWrite]>:$staging);
+                       Arg<TileGPU_BufferType, "", [MemWrite]>:$staging,
+                       UnitAttr:$rewrites);
   let assemblyFormat = [{
     $value `,` $view `[` $offsets `]` `via` $staging attr-dict `:` type($value)
     `,` qualified(type($view)) `,` qualified(type($staging))

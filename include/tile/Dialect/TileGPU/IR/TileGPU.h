@@ -47,6 +47,9 @@ inline constexpr llvm::StringLiteral scheduleAttrName = "tile_gpu.schedule";
 inline constexpr llvm::StringLiteral overfullAttrName = "tile_gpu.overfull";
 /// On the loop whose trips are logical blocks, and hence unordered.
 inline constexpr llvm::StringLiteral blockLoopAttrName = "tile_gpu.block_loop";
+/// On an `scf.if` directly in a loop, whose condition holds in most trips. Each
+/// of its arms gets a loop of its own.
+inline constexpr llvm::StringLiteral usualAttrName = "tile_gpu.usual";
 /// On a `tile.load` or `tile.store`: the elements that one instruction moves.
 inline constexpr llvm::StringLiteral vectorAttrName = "tile_gpu.vector";
 
@@ -67,6 +70,10 @@ struct Schedule {
   /// range.
   LogicalResult set(StringRef name, int64_t value,
                     function_ref<InFlightDiagnostic()> emitError);
+
+  /// The axes of the grid along which neighbours share loads. The first has the
+  /// lowest bit of a block's rank in its cluster.
+  SmallVector<int64_t, 2> getMulticastAxes() const;
 
   std::optional<int64_t> warps, splitM, splitN, stages, persistent, groupM,
       tensorMaps, emulation, cluster, launchControl, overlap, turns, balance,
@@ -91,6 +98,11 @@ LogicalResult verifyPendingValues(tile::KernelOp kernel);
 /// Starts the error that a kernel lacks registers or shared memory.
 InFlightDiagnostic emitOverfull(tile::KernelOp kernel, Location loc);
 
+/// Whether `kernel` was written in this dialect, or its warps are specialized.
+inline bool hasRoles(tile::KernelOp kernel) {
+  return !kernel.getOps<RoleOp>().empty();
+}
+
 /// The kernel that `op` is or is part of.
 tile::KernelOp getKernel(Operation *op);
 
@@ -113,6 +125,9 @@ bool actsOnEachElement(Operation *op);
 /// The offsets of `slice`, clamped as it clamps them, if they are constants.
 std::optional<layout::Coord> getStaticOffsets(tile::SliceOp slice);
 
+/// Builds the test whether `loop` makes a trip with this `counter`.
+Value makesTrip(OpBuilder &builder, scf::ForOp loop, Value counter);
+
 /// Whether two physical blocks share the rows of each logical block of `op`'s
 /// kernel.
 bool isPaired(Operation *op);
@@ -120,8 +135,9 @@ bool isPaired(Operation *op);
 /// The physical blocks that run together, for whichever reason.
 int64_t getClusterSize(Operation *op);
 
-/// Whether a multicast load fills the slots of `channel`.
-bool isMulticast(ChannelOp channel);
+/// The bits of the rank in which the blocks differ whose multicast loads help
+/// to fill the slots of `channel`. Each such block must learn of a release.
+unsigned getMulticastBits(ChannelOp channel);
 
 /// The roles in which an `OpType` uses `channel`.
 template <typename OpType>

@@ -89,7 +89,7 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
       :$occupancy,
     TileGPU_ScheduleField<"sets of computing warps that take blocks in turn">
       :$teams,
-    TileGPU_ScheduleField<"1 or 2: neighbours along x or y share their loads">
+    TileGPU_ScheduleField<"1, 2 or 3: neighbours along x, y or both share loads">
       :$multicast,
     TileGPU_ScheduleField<"physical blocks that share the trips of a sum">
       :$split_k

@@ -24,6 +24,7 @@ class TileGPU_Number<list<AttrConstraint> bounds>
 }
 def TileGPU_Positive : TileGPU_Number<[IntPositive, IntMaxValue<65536>]>;
 def TileGPU_Natural : TileGPU_Number<[IntNonNegative, IntMaxValue<0x10000000000>]>;
+def TileGPU_RankBit : TileGPU_Number<[IntNonNegative, IntMaxValue<1>]>;
 
 class TileGPU_NamedOp<string mnemonic> : TileGPU_Op<mnemonic,
     [DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
@@ -57,8 +58,16 @@ def TileGPU_PhysicalCountOp : TileGPU_Op<"physical_count", [Pure]> {
 
 def TileGPU_ClusterRankOp : TileGPU_Op<"cluster_rank", [Pure]> {
   let summary = "The position of this block in its cluster: 0 for the leader";
+  let description = [{
+    With `bit`, it is only that bit of the position, as 0 or 1. Under multicast,
+    each axis of the grid along which blocks are paired has one, x the lowest.
+  }];
+  let arguments = (ins OptionalAttr<TileGPU_RankBit>:$bit);
   let results = (outs Index:$result);
-  let assemblyFormat = "attr-dict";
+  let builders = [OpBuilder<(ins), [{
+    build($_builder, $_state, $_builder.getIndexType(), IntegerAttr());
+  }]>];
+  let assemblyFormat = "(`bit` $bit^)? attr-dict";
 }
 
 def TileGPU_ClaimOp : TileGPU_Op<"claim"> {
@@ -280,6 +289,18 @@ def TileGPU_ClearOp : TileGPU_Op<"clear"> {
   let summary = "Fills a buffer with zeros, padding included";
   let arguments = (ins Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer);
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
+  let hasVerifier = 1;
+}
+
+def TileGPU_ShuffleOp : TileGPU_Op<"shuffle", [Pure]> {
+  let summary = "Changes a layout in a way that moves nothing between warps";
+  let description = [{
+    One bit of the lane trades places with one of the register, and the other
+    bits of the lane may change places among themselves.
+  }];
+  let arguments = (ins TileGPU_Tile:$source);
+  let results = (outs TileGPU_Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
   let hasVerifier = 1;
 }
 

@@ -61,8 +61,8 @@ def AssignLayoutsPass : TileGPU_Pass<"tile-assign-layouts"> {
     result of a broadcast to its source. Splats and iotas are repeated for each
     use, so they never tie two classes together.
 
-    Only where two seeds meet does data move: by renaming registers if that is
-    enough, and otherwise through a scratch buffer. So do the shape operations
+    Only where two seeds meet does data move: by renaming registers or by shuffles
+    if that is enough, and otherwise through a scratch buffer. So do the shape operations
     that are not free, each remaining `tile_gpu.share`, and an access that would
     move only parts of memory sectors. Reductions and scans become
     `tile_gpu.combine`, and each load and store gets the widest

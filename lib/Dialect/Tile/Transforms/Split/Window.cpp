@@ -11,18 +11,26 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::split;
 
-/// A number that divides an offset which this file's functions have made.
+/// A number that divides an offset: that of all the terms which it adds up.
 static int64_t findDivisor(Value offset) {
   if (!offset)
     return 0;
-  if (std::optional<int64_t> constant = getConstantIntValue(offset))
-    return *constant;
-  if (scf::ForOp loop = scf::getForInductionVarOwner(offset))
-    return std::gcd(getConstantIntValue(loop.getLowerBound()).value_or(1),
-                    getConstantIntValue(loop.getStep()).value_or(1));
-  if (auto sum = offset.getDefiningOp<arith::AddIOp>())
-    return std::gcd(findDivisor(sum.getLhs()), findDivisor(sum.getRhs()));
-  return 1;
+  int64_t divisor = 0;
+  SetVector<Value> terms;
+  terms.insert(offset);
+  for (size_t i = 0; i < terms.size(); ++i) {
+    Value term = terms[i];
+    if (auto sum = term.getDefiningOp<arith::AddIOp>())
+      terms.insert_range(sum->getOperands());
+    else if (scf::ForOp loop = scf::getForInductionVarOwner(term))
+      divisor = std::gcd(
+          divisor,
+          std::gcd(getConstantIntValue(loop.getLowerBound()).value_or(1),
+                   getConstantIntValue(loop.getStep()).value_or(1)));
+    else
+      divisor = std::gcd(divisor, getConstantIntValue(term).value_or(1));
+  }
+  return divisor;
 }
 
 bool Span::isWhole(int64_t unit) const {
@@ -75,23 +83,6 @@ Values split::getOffsets(OpBuilder &builder, Location loc,
   return llvm::map_to_vector<2>(window, [&](Span span) {
     return span.offset ? span.offset : createIndex(builder, loc, 0);
   });
-}
-
-Values split::clampOffsets(OpBuilder &builder, Location loc, ValueRange offsets,
-                           RankedTensorType part, RankedTensorType whole) {
-  Value zero = createIndex(builder, loc, 0);
-  Values clamped;
-  for (auto [offset, size, extent] :
-       llvm::zip_equal(offsets, part.getShape(), whole.getShape())) {
-    if (size == extent) {
-      clamped.push_back(zero);
-      continue;
-    }
-    Value last = createIndex(builder, loc, extent - size);
-    clamped.push_back(builder.createOrFold<arith::MaxSIOp>(
-        loc, builder.createOrFold<arith::MinSIOp>(loc, offset, last), zero));
-  }
-  return clamped;
 }
 
 static int64_t floorToPowerOfTwo(int64_t value) {

@@ -59,10 +59,6 @@ Values getOffsets(OpBuilder &builder, Location loc, ValueRange origin,
 /// Where `window` starts in its own tile.
 Values getOffsets(OpBuilder &builder, Location loc, const Window &window);
 
-/// Where a slice or insert with `offsets` puts `part` inside `whole`.
-Values clampOffsets(OpBuilder &builder, Location loc, ValueRange offsets,
-                    RankedTensorType part, RankedTensorType whole);
-
 /// A size of at most `limit` for the chunks of `extent`. It keeps rows aligned,
 /// and leaves no rest where that costs little. Unless it is all of `extent`, it
 /// is a multiple of `minGranule` if `limit` allows. The default fills whole

@@ -24,12 +24,13 @@ static LogicalResult verifyArrivals(ChannelOp channel, StringRef barrier,
     if (uses<Take>(role, channel))
       (role.getLeader() ? leaderWaits : bothWait) = true;
 
-  // A slot that the other block writes too is free only once both have read it.
-  bool bothRelease = false;
+  // A block writes to a partner's slot too, once that one has released it.
+  llvm::SmallDenseSet<int64_t> partners;
   if (std::is_same_v<Signal, ReleaseOp>)
     getKernel(channel).walk([&](TmaLoadOp load) {
-      bothRelease |= load.getMulticast() &&
-                     getAcquire(load.getBuffer()).getChannel() == channel;
+      if (load.getMulticast() &&
+          getAcquire(load.getBuffer()).getChannel() == channel)
+        partners.insert(load.getBit());
     });
 
   int64_t arriving = 0;
@@ -43,11 +44,13 @@ static LogicalResult verifyArrivals(ChannelOp channel, StringRef barrier,
              << "role '" << role.getName() << "' cannot signal the " << barrier
              << " barrier of channel '" << channel.getName()
              << "' both in its own block and in the leader";
-    comesTwice |= bothRelease;
-    int64_t count = role.getWarps() * (comesTwice ? 2 : 1);
+    int64_t blocks = comesTwice ? 2 : 1 + partners.size();
+    int64_t count = role.getWarps() * blocks;
     arriving += count;
     parts.push_back((Twine(count) + " from role '" + role.getName() + "'" +
-                     (comesTwice ? " in two blocks" : ""))
+                     (blocks == 1   ? ""
+                      : blocks == 2 ? " in two blocks"
+                                    : " in three blocks"))
                         .str());
   }
   if (arriving != 0 && expected == arriving)

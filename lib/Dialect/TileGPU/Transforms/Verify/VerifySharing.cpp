@@ -85,9 +85,11 @@ static LogicalResult verifyTeams(RoleOp role) {
 // Clusters
 //===----------------------------------------------------------------------===//
 
-/// Whether all blocks of a cluster run `op` equally often, and with
-/// the same `operands`. It errs towards no.
-static bool isSameInCluster(Operation *op, ValueRange operands) {
+/// Whether the blocks of a cluster run `op` equally often, and with the same
+/// `operands`: all of them, or each two whose ranks differ only in `bit`. It
+/// errs towards no.
+static bool isSameInCluster(Operation *op, ValueRange operands,
+                            std::optional<int64_t> bit = std::nullopt) {
   SetVector<Value> needed(operands.begin(), operands.end());
   auto needControl = [&](Operation *inner) {
     for (Operation *outer = inner->getParentOp();
@@ -112,7 +114,9 @@ static bool isSameInCluster(Operation *op, ValueRange operands) {
     }
     Operation *source = value.getDefiningOp();
     if (!isa<scf::ForOp, scf::IfOp>(source)) {
-      if (isa<ClusterRankOp>(source) || !isMemoryEffectFree(source))
+      auto rank = dyn_cast<ClusterRankOp>(source);
+      if ((rank && (!bit || rank.getBit().value_or(*bit) == bit)) ||
+          !isMemoryEffectFree(source))
         return false;
       needed.insert_range(source->getOperands());
       continue;
@@ -132,9 +136,24 @@ static bool isSameInCluster(Operation *op, ValueRange operands) {
 static LogicalResult verifyMulticast(TmaLoadOp load) {
   if (Schedule::of(getKernel(load)).multicast.value_or(0) == 0)
     return load.emitOpError("is a multicast, but the schedule has none");
-  bool isSame = isSameInCluster(load, load->getOperands().drop_back());
-  for (Operation *user : getAcquire(load.getBuffer()).getChannel().getUsers())
-    isSame &= !isa<AcquireOp>(user) || isSameInCluster(user, {});
+  if ((1 << load.getBit()) >= getClusterSize(load))
+    return load.emitOpError("needs a cluster of four blocks for its bit");
+  bool isSame =
+      isSameInCluster(load, load->getOperands().drop_back(), load.getBit());
+  for (Operation *user : getAcquire(load.getBuffer()).getChannel().getUsers()) {
+    if (!isa<AcquireOp>(user))
+      continue;
+    isSame &= isSameInCluster(user, {});
+    // Only the partner's half tells a block that the partner's barrier is ready
+    // for the next release.
+    if (llvm::none_of(
+            user->getBlock()->getOps<TmaLoadOp>(), [&](TmaLoadOp other) {
+              return other.getMulticast() && other.getBit() == load.getBit() &&
+                     getAcquire(other.getBuffer()) == user;
+            }))
+      return load.emitOpError("is a multicast, so every slot of its channel "
+                              "needs one with the same bit");
+  }
   if (!isSame)
     return load.emitOpError("is a multicast, but may differ between the "
                             "blocks, or its channel's slots may");

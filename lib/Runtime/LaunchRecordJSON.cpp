@@ -1,4 +1,4 @@
-//===- JSONForms.cpp - Launch records and candidates as JSON -------------===//
+//===- LaunchRecordJSON.cpp - Launch records as JSON ----------------------===//
 
 #include "tile/Runtime/CodeSource.h"
 #include "tile/Runtime/Errors.h"
@@ -101,6 +101,11 @@ static JSON writeMadeView(const MadeView &view) {
           {"line", view.line}};
 }
 
+static JSON writePrecondition(const Precondition &precondition) {
+  return {{"condition", writeExpr(precondition.condition)},
+          {"message", precondition.message}};
+}
+
 static std::string print(const JSON &json, bool isIndented = false) {
   // A name in MLIR need not be UTF-8.
   return json.dump(isIndented ? 2 : -1, ' ', false,
@@ -123,7 +128,8 @@ std::string LaunchRecord::toJSON(bool isIndented) const {
                {"blocksPerMultiprocessor", blocksPerMultiprocessor},
                {"overlapsPrevious", overlapsPrevious},
                {"tensorMaps", writeList(tensorMaps, writeRecipe)},
-               {"madeViews", writeList(madeViews, writeMadeView)}};
+               {"madeViews", writeList(madeViews, writeMadeView)},
+               {"preconditions", writeList(preconditions, writePrecondition)}};
   return print(json, isIndented);
 }
 
@@ -132,14 +138,6 @@ std::string VariantKey::toJSON() const {
                 {"facts", writeList(facts, writeFacts)},
                 {"settings", settings},
                 {"useTensorMaps", useTensorMaps}});
-}
-
-std::string writeCandidates(std::span<const Candidate> candidates) {
-  return print(writeList(candidates, [](const Candidate &candidate) -> JSON {
-    return {
-        {"settings", candidate.settings},
-        {"cycles", candidate.cycles ? writeExpr(*candidate.cycles) : JSON()}};
-  }));
 }
 
 //===----------------------------------------------------------------------===//
@@ -361,6 +359,11 @@ static LaunchRecord readRecord(const JSON &json, int64_t version) {
   record.madeViews = readList(json.at("madeViews"), [&](const JSON &view) {
     return readMadeView(view, signature);
   });
+  if (version >= 3)
+    for (const JSON &one :
+         json.at("preconditions").get_ref<const JSON::array_t &>())
+      record.preconditions.push_back({readExpr(one.at("condition"), signature),
+                                      one.at("message").get<std::string>()});
   return record;
 }
 
@@ -381,22 +384,6 @@ Result<LaunchRecord> LaunchRecord::fromJSON(std::string_view text) {
     return readRecord(json, found);
   } catch (const std::exception &error) {
     return fail("malformed launch record: ", error.what());
-  }
-}
-
-Result<std::vector<Candidate>> readCandidates(std::string_view text,
-                                              const Signature &signature) {
-  try {
-    auto all = readList(JSON::parse(text, limitDepth), [&](const JSON &json) {
-      Candidate candidate{readSettings(json.at("settings"))};
-      if (!json.at("cycles").is_null())
-        candidate.cycles = readExpr(json.at("cycles"), signature);
-      return candidate;
-    });
-    require(!all.empty(), "the list is empty");
-    return all;
-  } catch (const std::exception &error) {
-    return fail("malformed candidates: ", error.what());
   }
 }
 
