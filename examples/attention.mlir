@@ -1,6 +1,6 @@
 // O = softmax(scale Q K^T) V for each head, in bf16 with f32 inside. A block
 // takes BM queries past the keys, BN at a time, and never holds more scores than
-// those. Set D to the head size; smaller heads work too.
+// those. A head may have up to D features.
 //
 // Consecutive heads of Q may share one of K and V. With `causal`, a query sees
 // no later key, where the last query stands beside the last key. `scale` must be
@@ -24,7 +24,7 @@
 tile.kernel @attention(%q: !Heads {tile.facts = #heads}, %k: !Heads {tile.facts = #heads},
                        %v: !Heads {tile.facts = #heads}, %o: !Heads {tile.facts = #heads},
                        %scale: f32, %causal: i1)
-    constants(BM = 128, BN = 128, D = 128) {
+    constants(BM = [128, 192], BN = 128, D = [128, 64]) {
   %bm = tile.constant BM : index
   %bn = tile.constant BN : index
   %batches = tile.extent %q, 0 : !Heads

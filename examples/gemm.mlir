@@ -1,4 +1,5 @@
-// C = A B in bf16, summed in f32, for any M, N and K and any strides.
+// C = A B in bf16, summed in f32, for any M, N and K and any strides. C gives M and
+// N, and A gives K. What A or B lack of that counts as zero.
 
 !Matrix = !tile.view<?x?xbf16>
 !A = tensor<?x?xbf16, #tile.shape<BM, BK>>
@@ -14,8 +15,8 @@
 tile.kernel @gemm(%a: !Matrix {tile.facts = #rows},   // M x K
                   %b: !Matrix {tile.facts = #rows},   // K x N
                   %c: !Matrix {tile.facts = #rows})   // M x N
-    constants(BM = [128, 192, 96, 64, 16],
-              BN = [256, 224, 208, 192, 160, 128, 64], BK = 64) {
+    constants(BM = [128, 224, 192, 144, 96, 64, 32, 16],
+              BN = [256, 224, 208, 192, 160, 144, 128, 96, 64], BK = 64) {
   %bm = tile.constant BM : index
   %bn = tile.constant BN : index
   %bk = tile.constant BK : index

@@ -1,13 +1,13 @@
 """O = softmax(scale Q K^T) V for each head, with f32 inside. Runs on the simulator, with no GPU.
 
-Arrays are batch x head x position x feature, with any strides. Set D to the head size; smaller
-heads work too. Consecutive heads of Q may share one of K and V, and `scale` must be positive.
+Arrays are batch x head x position x feature, with any strides. A head may have up to D
+features. Consecutive heads of Q may share one of K and V, and `scale` must be positive.
 """
 
 import math
 
 import numpy as np
-from online_softmax import LOG2_E, empty_mean, multiply, to_i32
+from online_softmax import LOG2_E, check_heads, empty_mean, multiply, to_i32
 
 import tilejit
 import tilejit.language as tl
@@ -23,14 +23,15 @@ def attention(
     *,
     causal: bool = False,
     window: int | None = None,
-    BM: tl.Constant = 128,
+    BM: tl.Constant = (128, 192),
     BN: tl.Constant = 128,
-    D: tl.Constant = 128,
+    D: tl.Constant = (128, 64),
 ) -> None:
     """With `causal`, a query sees no later key, where the last query stands beside the last key.
 
     With `window`, it sees no key that lies so many places back, or more.
     """
+    check_heads(D, q, v)
     batches, heads, queries, _ = q.shape
     _, kv_heads, keys, _ = k.shape
     tl.grid(tl.ceil_divide(queries, BM), heads, batches)

@@ -7,7 +7,7 @@ crosses blocks, so each run gives the same bits.
 
 import math
 
-from online_softmax import LOG2_E, empty_mean, to_i32
+from online_softmax import LOG2_E, check_heads, empty_mean, to_i32
 
 import tilejit
 import tilejit.language as tl
@@ -45,6 +45,7 @@ def forward(
     D: tl.Constant = 128,
 ) -> None:
     """Attention that also stores each query's level: a weight is 2^(scaled score - level)."""
+    check_heads(D, q)
     batch, head, row = place(q, BM)
     length = q.shape[2]
     q_tile = q.load((batch, head, row, 0), (BM, D))
@@ -76,6 +77,7 @@ def backward_queries(
     D: tl.Constant = 128,
 ) -> None:
     """dQ, and each query's drift: the mean gradient of its weights, which a softmax subtracts."""
+    check_heads(D, q)
     batch, head, row = place(q, BM)
     length = q.shape[2]
     q_tile, do_tile, o_tile = (x.load((batch, head, row, 0), (BM, D)) for x in (q, do, o))
@@ -114,6 +116,7 @@ def backward_keys(
 
     The scores are transposed, so that each product finds its left operand in registers.
     """
+    check_heads(D, q)
     batch, head, row = place(k, BM)
     down, across = tl.iota((BM, 1), 0, tl.i32), tl.iota((1, BN), 1, tl.i32)
     k_tile, v_tile = (x.load((batch, head, row, 0), (BM, D)) for x in (k, v))

@@ -5,7 +5,7 @@ Keys that a query does not see get a weight of zero, so the values beside them m
 
 import math
 
-from online_softmax import LOG2_E, empty_mean, to_i32
+from online_softmax import LOG2_E, check_heads, empty_mean, to_i32
 
 import tilejit
 import tilejit.language as tl
@@ -30,6 +30,7 @@ def packed_attention(
     Q, K and V are head x token x feature, and O is dense with the shape of Q. Sequence i has the
     tokens from `starts[i]` up to `starts[i + 1]`.
     """
+    check_heads(D, q, v)
     heads, tokens, features = q.shape
     tl.grid(tl.ceil_divide(longest, BM), heads, starts.shape[0] - 1)
     row, head, sequence = tl.block_id(0) * BM, tl.block_id(1), tl.block_id(2)
@@ -70,6 +71,8 @@ def paged_decode(
     K and V are page x head x PAGE x feature, and `pages[i, j]` is page j of sequence i. Q and O are
     sequence x head of K x query x feature, where up to GROUP queries share that head.
     """
+    check_heads(D, q, v)
+    assert k.shape[2] == PAGE, "set PAGE to the tokens in a page"
     sequences, heads, queries, _ = q.shape
     tl.grid(tl.ceil_divide(queries, GROUP), heads, sequences)
     row, head, sequence = tl.block_id(0) * GROUP, tl.block_id(1), tl.block_id(2)

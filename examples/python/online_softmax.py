@@ -36,6 +36,12 @@ class Mean:
         return self.sum * tl.divide(1.0, tl.max_number(self.total, 0.5), fast=True)
 
 
+def check_heads(limit: tl.Value, *arrays: tl.View) -> None:
+    """The launch checks this, and chooses among candidates for `limit` by it."""
+    for array in arrays:
+        assert array.shape[-1] <= limit, "a head is larger than D; set D to its size"
+
+
 def empty_mean(queries: tl.Value, features: tl.Value) -> Mean:
     return Mean(
         tl.zeros((queries, features)), tl.zeros((queries, 1)), tl.full((queries, 1), LOWEST, tl.f32)

@@ -2,7 +2,10 @@
 
 #include "CachingCompiler.h"
 
+#include "Parallel.h"
 #include "tile/Runtime/Errors.h"
+
+#include "llvm/Support/MathExtras.h"
 
 namespace tilejit::api {
 
@@ -37,8 +40,22 @@ CachingCompiler::getCandidates(const VariantKey &key) const {
     if (auto stored = readCandidates(parts->front(), signature); stored.ok())
       return stored;
 
-  std::vector<Candidate> candidates =
-      source.program->estimate(getRequest(key), *all);
+  // A batch parses the source once, which takes as long as a few estimates.
+  constexpr size_t batchSize = 8;
+  std::vector<std::vector<Candidate>> batches(
+      llvm::divideCeil(all->size(), batchSize));
+  auto estimate = [&](size_t i) {
+    std::span rest = std::span(*all).subspan(i * batchSize);
+    batches[i] = source.program->estimate(
+        getRequest(key), rest.first(std::min(batchSize, rest.size())));
+    return Status();
+  };
+  TILEJIT_TRY(batches.size() == 1
+                  ? estimate(0)
+                  : forEachInParallel(batches.size(), /*threads=*/0, estimate));
+  std::vector<Candidate> candidates;
+  for (std::vector<Candidate> &batch : batches)
+    std::ranges::move(batch, std::back_inserter(candidates));
   cache.store(cacheKey, {writeCandidates(candidates)});
   return candidates;
 }

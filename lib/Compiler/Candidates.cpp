@@ -45,7 +45,7 @@ static std::vector<Schedule> listSchedules(tile::KernelOp kernel,
                                            ArrayRef<Product> products,
                                            const Schedule &planned) {
   std::vector<Schedule> all = {planned};
-  // The estimates do not cover work between a loop's products.
+  // The estimates for sharing do not cover reductions.
   if (containsOp<tile::ReduceOp, tile::ScanOp>(kernel))
     return all;
   Schedule teams = planned;

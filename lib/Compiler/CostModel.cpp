@@ -1,7 +1,8 @@
 //===- CostModel.cpp - How long a launch takes ----------------------------===//
 //
 // A launch takes waves of blocks, and a trip of a block takes as long as its
-// products or its loads do. The figures are cycles, fitted to an H200.
+// products or its loads do. The figures are cycles, fitted to an H100 and an
+// H200.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +12,7 @@
 #include "tile/Analysis/BlockVariance.h"
 #include "tile/Analysis/FactAnalysis.h"
 #include "tile/Analysis/MemoryOrder.h"
+#include "tile/Conversion/TileToTileGPU/RegisterBudget.h"
 
 using namespace mlir;
 using namespace mlir::tile_gpu;
@@ -23,19 +25,23 @@ using HostOp = HostExpr::Op;
 /// Loading a row of up to `lineBytes` while all multiprocessors load, in tenths
 /// of a cycle: if it is a cache line, whole sectors of two lines, or neither.
 static constexpr int64_t lineBytes = 128;
-static constexpr int64_t lineTenths = 20, sectorTenths = 24,
-                         straddleTenths = 36;
+static constexpr int64_t lineTenths = 20, sectorTenths = 28,
+                         straddleTenths = 35;
 /// From asking for a stage to its release; divided among the stages.
-static constexpr int64_t cyclesPerRoundTrip = 1500;
+static constexpr int64_t cyclesPerRoundTrip = 1250;
 /// What loads write to shared memory and wgmma reads there, together.
-static constexpr int64_t sharedBytesPerCycle = 160;
+static constexpr int64_t sharedBytesPerCycle = 148;
 /// What an epilogue stores or loads, with the work on each element.
 static constexpr int64_t epilogueBytesPerCycle = 9;
+/// The same for a transposed sum, of which a warp has only short rows.
+static constexpr int64_t transposedBytesPerCycle = 6;
+/// Of the work between products, and of library functions among it.
+static constexpr int64_t elementsPerCycle = 128, functionsPerCycle = 16;
 
 /// Starting a block. One with products is persistent, and loads ahead.
 static constexpr int64_t cyclesPerBlock = 1000, cyclesPerLogicalBlock = 100;
-static constexpr int64_t cyclesToStartCluster = 300;
-static constexpr int64_t cyclesPerClusterSum = 3300, remoteBytesPerCycle = 24;
+static constexpr int64_t cyclesToStartCluster = 800;
+static constexpr int64_t cyclesPerClusterSum = 3600, remoteBytesPerCycle = 32;
 /// For a loop whose bounds a launch does not know.
 static constexpr int64_t guessedTrips = 8;
 
@@ -72,6 +78,7 @@ private:
   Work estimateRegion(Region &region);
   HostExpr estimateLoad(tile::LoadOp load);
   HostExpr countTrips(scf::ForOp loop);
+  int64_t addArithmetic(int64_t products, Region &region) const;
   bool isAfterProducts(Operation *op) const {
     return !productCycles.empty() &&
            llvm::none_of(
@@ -83,6 +90,9 @@ private:
   tile::KernelOp kernel;
   Schedule schedule;
   DenseMap<Operation *, int64_t> productCycles, bytesRead;
+  /// Of each thread, for all sums and computed operands together.
+  int64_t registers = reservedRegisters;
+  int64_t storedBytesPerCycle = epilogueBytesPerCycle;
   /// One for each axis along which neighbours share loads.
   SmallVector<BlockVariance, 2> neighbours;
   HostExpr blocks;
@@ -98,12 +108,17 @@ Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
     Product::Plan plan = product.plan(schedule);
     const target::MmaTiling &tiling = plan.tiling;
     productCycles[product.op] = plan.cycles;
+    registers += plan.sumRegisters;
+    if (plan.isLhsInRegisters)
+      registers += tiling.getLhsLayout().getNumRegisters() *
+                   tiling.atom->operandBits / 32;
     if (tiling.atom->family != target::MmaFamily::Warpgroup)
       continue;
-    // A wide instruction takes as long as the next multiple of 16 columns.
-    if (tiling.n > tiling.atom->m)
-      productCycles[product.op] =
-          plan.cycles * llvm::divideCeilSigned(tiling.n, 16) * 16 / tiling.n;
+    if (product.isSwapped())
+      storedBytesPerCycle = transposedBytesPerCycle;
+    // One warpgroup with one accumulator leaves gaps between its instructions.
+    if (schedule.teams > 1 && tiling.repeatM * tiling.repeatN == 1)
+      productCycles[product.op] += plan.cycles / 2;
     int64_t rows = tiling.n + (plan.isLhsInRegisters ? 0 : tiling.atom->m);
     bytesRead[product.op] = tiling.splitM * tiling.splitN * tiling.repeatM *
                             tiling.repeatN * rows * tiling.getPaddedK() *
@@ -171,6 +186,35 @@ HostExpr Estimator::estimateLoad(tile::LoadOp load) {
   return isShared ? divideUp(total, 2) : total;
 }
 
+/// The cycles of a trip whose `products` have a reduction between them, such as
+/// a softmax. While one warpgroup does that work, others can multiply.
+int64_t Estimator::addArithmetic(int64_t products, Region &region) const {
+  if (region.getOps<tile::ReduceOp>().empty())
+    return products;
+  int64_t arithmetic = 0;
+  for (Operation &op : region.getOps()) {
+    RankedTensorType tile = op.getNumOperands() == 0
+                                ? nullptr
+                                : getTileType(op.getOperand(0).getType());
+    if (tile && isa<FloatType>(tile.getElementType()) &&
+        (op.hasTrait<OpTrait::Elementwise>() || isa<tile::ReduceOp>(op)))
+      arithmetic +=
+          tile.getNumElements() /
+          (isLibraryFunction(&op) ? functionsPerCycle : elementsPerCycle);
+  }
+  int64_t warps = schedule.warps.value_or(1);
+  // Warps that share a row wait for each other, and a thread without room for
+  // all its tiles at once spills.
+  if (schedule.splitN > 1 ||
+      registers > RegisterBudget(getTarget(kernel), warps,
+                                 /*loadsThroughRegisters=*/false)
+                      .compute)
+    return 2 * (products + arithmetic);
+  int64_t groups = std::max<int64_t>(warps / target::warpsPerWarpgroup, 2);
+  return std::max(products, arithmetic) +
+         std::min(products, arithmetic) * 2 / groups;
+}
+
 Estimator::Work Estimator::estimateRegion(Region &region) {
   int64_t products = 0, reads = 0, stageBytes = 0, others = 0;
   HostExpr loads;
@@ -185,7 +229,7 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
       loads = loads + estimateLoad(load);
       stageBytes += countBytes(load);
     } else if (auto store = dyn_cast<tile::StoreOp>(op)) {
-      others += countBytes(store.getValue()) / epilogueBytesPerCycle;
+      others += countBytes(store.getValue()) / storedBytesPerCycle;
     }
     auto loop = dyn_cast<scf::ForOp>(op);
     for (Region &inner : op.getRegions()) {
@@ -196,16 +240,17 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
                   : Work{work.loops + nested.loops, work.rest + nested.rest};
     }
   }
-  // Up to twice as fast when multiprocessors idle.
+  // A little faster when multiprocessors idle.
   HostExpr all = HostExpr::multiprocessors();
-  loads = divideUp(loads * max(min(blocks, all) * 2, all), all * 20);
+  loads = divideUp(loads * max(min(blocks, all) * 6, all * 5), all * 60);
   if (products != 0) {
     int64_t stages =
         std::clamp<int64_t>(getTarget(kernel).sharedBytesPerBlock * 7 / 8 /
                                 std::max<int64_t>(stageBytes, 1),
                             2, 8);
-    HostExpr busy = std::max({products, cyclesPerRoundTrip / stages,
-                              (reads + stageBytes) / sharedBytesPerCycle});
+    HostExpr busy =
+        std::max({addArithmetic(products, region), cyclesPerRoundTrip / stages,
+                  (reads + stageBytes) / sharedBytesPerCycle});
     // The closer the two are, the more often one waits for the other.
     HostExpr longer = max(busy, loads), shorter = min(busy, loads);
     loads = longer + divideUp(shorter * shorter, longer * 8);
@@ -228,13 +273,11 @@ HostExpr Estimator::estimate() {
   if (schedule.splitK > 2 || neighbours.size() > 1)
     usable = divideUp(usable * 10, 11);
   HostExpr waves = divideUp(blocks, usable);
-  // Nearly half of an epilogue delays the other team too, and the last one
+  // Half of an epilogue delays the other team too, and most of the last one
   // shows.
-  HostExpr total = schedule.teams == 2
-                       ? waves * max(loops + divideUp(rest * 4, 9),
-                                     divideUp(loops + rest, 2)) +
-                             rest
-                       : waves * (loops + rest);
+  HostExpr total = schedule.teams == 2 ? waves * (loops + divideUp(rest, 2)) +
+                                             divideUp(rest * 3, 4)
+                                       : waves * (loops + rest);
   return schedule.multicast > 0 ? total + cyclesToStartCluster : total;
 }
 

@@ -147,6 +147,13 @@ private:
     Combination *combination = nullptr;
   };
 
+  /// The last choices for those sizes that have one hash.
+  struct Recent {
+    std::array<Choice, 8> choices;
+    size_t numRanked = 0;
+  };
+
+  Recent &getRecent(const Sizes &sizes);
   Result<std::vector<Estimated>> getCandidates(const Signature &signature);
   /// The combination that is kept for the settings of `combination`.
   Combination *keep(const std::shared_ptr<Combination> &combination);
@@ -163,9 +170,9 @@ private:
   std::mutex mutex;
   std::map<Settings, std::shared_ptr<Combination>> kept;
   std::vector<Choice> winners;
-  /// A model launches one kernel on a few sizes in turn.
-  std::array<Choice, 8> recent;
-  size_t numRanked = 0;
+  /// Ranking takes as long as many launches, and a server sees many batch
+  /// sizes.
+  std::array<Recent, 64> recent;
 };
 
 std::shared_ptr<Combination>
@@ -209,6 +216,12 @@ Combination *VariantCache::Family::recall(const auto &choices,
   return nullptr;
 }
 
+auto VariantCache::Family::getRecent(const Sizes &sizes) -> Recent & {
+  std::string_view bytes(reinterpret_cast<const char *>(sizes.data()),
+                         sizes.size() * sizeof(int64_t));
+  return recent[std::hash<std::string_view>()(bytes) % recent.size()];
+}
+
 static int64_t evaluateCycles(const std::optional<HostExpr> &estimate,
                               const PendingLaunch &launch) {
   if (!estimate)
@@ -240,9 +253,12 @@ Result<Variant *> VariantCache::Family::rank(std::span<const Estimated> all,
     if (variant.ok()) {
       std::scoped_lock lock(mutex);
       // All at once, so that a later size allocates nothing.
-      for (Choice &choice : recent)
-        choice.sizes.reserve(sizes.size());
-      Choice &oldest = recent[numRanked++ % recent.size()];
+      if (recent.back().choices.back().sizes.capacity() == 0)
+        for (Recent &some : recent)
+          for (Choice &choice : some.choices)
+            choice.sizes.reserve(sizes.size());
+      auto &[choices, numRanked] = getRecent(sizes);
+      Choice &oldest = choices[numRanked++ % choices.size()];
       oldest.sizes.assign(sizes.begin(), sizes.end());
       oldest.combination = all[position].combination;
       return variant;
@@ -271,7 +287,7 @@ VariantCache::Family::selectCheapest(const PendingLaunch &launch,
   sizes.append(launch.grid ? 1 : 0);
   sizes.append(launch.multiprocessors);
   appendSizes(launch.arguments, /*withStrides=*/true, sizes);
-  if (Combination *choice = recall(recent, sizes))
+  if (Combination *choice = recall(getRecent(sizes).choices, sizes))
     if (Result<Variant *> variant = choice->select(launch, shapes);
         variant.ok())
       return variant;

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 
+import tilejit
 from arrays import array, normal, poison
 from harness import (
     EXAMPLES,
@@ -111,12 +112,14 @@ def test_short_loops(device, queries, keys, causal):
         (192, "turns", 0),
         (128, "persistent", 0),
         (128, "tensor_maps", 0),
+        (128, "mask_loops", 0),
+        (192, "mask_loops", 1),
     ],
 )
 def test_overlapping_changes_no_bit(device, rows, field, value):
     arguments = (*heads(400, 130, 32), SCALE, True)
     tiles = SMALL | {"BM": rows, "schedule.split_m": rows // 64}
-    plainest = tiles | {"schedule.overlap": 0, "schedule.balance": 0}
+    plainest = tiles | {"schedule.overlap": 0, "schedule.balance": 0, "schedule.mask_loops": 0}
     expected = run_text(device, *arguments, settings=plainest)
     settings = tiles | {f"schedule.{field}": value}
     for seed in (1, 2):
@@ -126,6 +129,48 @@ def test_overlapping_changes_no_bit(device, rows, field, value):
         assert "wgmma.wait_group.sync.aligned 1" in ptx
         takes_turns = value == 1 if field == "turns" else rows > 128
         assert bool(re.search(r"bar\S*\.arrive\s", ptx)) == takes_turns
+
+
+@pytest.mark.targets("sm_80", "sm_90a", "sm_100a")
+@pytest.mark.parametrize("window", [None, 40, 600])
+def test_masked_trips_in_a_loop_of_their_own_change_no_bit(device, window):
+    """More trips than a warp has lanes, with masks at one end and at both."""
+    q, k, v, o = heads(70, 1200, 16, q_heads=1, kv_heads=1)
+    keywords = {"causal": True, "window": window, "BM": 128, "BN": 32, "D": 16}
+    branched, split = (
+        run_python(device, plain.attention, q, k, v, o, SCALE, settings=fields, **keywords)[3]
+        for fields in ({"schedule.mask_loops": 0}, {"schedule.mask_loops": 1})
+    )
+    assert_close(split, attend(q.wide, k.wide, v.wide, visible(70, 1200, True, window)))
+    assert_same(split, branched)
+
+
+@pytest.mark.targets("sm_90a", gpu=False)
+@pytest.mark.parametrize("mask_loops", [0, 1])
+def test_the_loop_of_unmasked_trips_has_no_select(device, mask_loops):
+    if device.kind == "interp":
+        pytest.skip("the interpreter has no schedule")
+    settings = {"BM": 128, "D": 64, "schedule.mask_loops": mask_loops}
+    ptx = variant(device, SOURCE, (*heads(128, 128, 64), SCALE, True), settings).text
+    bodies = re.findall(r"wait_group.sync.aligned 1(.*?)wait_group", ptx, re.DOTALL)
+    masked = sorted("0fFF800000" in body for body in bodies)
+    assert masked == ([False, True] if mask_loops else [True])
+
+
+@pytest.mark.targets("sm_90a")
+def test_a_head_larger_than_the_tile_is_refused(device):
+    arguments = (*heads(8, 8, 40), SCALE, True)
+    with pytest.raises(tilejit.Error, match="a head is larger than D"):
+        run_text(device, *arguments, settings=SMALL)
+    with pytest.raises(tilejit.Error, match="a head is larger than D"):
+        run_python(device, plain.attention, *arguments[:-1], **SMALL)
+
+
+@pytest.mark.parametrize(("size", "rows", "features"), [(48, 192, 64), (72, 128, 128)])
+def test_the_launch_fits_the_tiles_to_the_head(size, rows, features):
+    arguments = (*heads(768, 768, size), SCALE, True)
+    chosen = variant(Device("sim", "sm_90a"), SOURCE, arguments, {}).constants
+    assert (chosen["BM"], chosen["D"]) == (rows, features)
 
 
 @pytest.mark.skipif(not PTXAS, reason="needs ptxas")

@@ -284,3 +284,49 @@ def test_a_print_on_a_gpu_reaches_standard_output(torch, capfd):
 def test_a_failed_assertion_gives_its_message_and_line(device):
     with pytest.raises(tilejit.Error, match=r"<source>:6\b.*n is too large"):
         kernel(CHATTY, device)(10, grid=[1])
+
+
+GUARDED = """
+  tile.kernel @fill(%y: !tile.view<?xf32>, %blocks: index) constants(N = [32, 64, 16]) {
+    tile.grid %blocks
+    %n = tile.extent %y, 0 : !tile.view<?xf32>
+    %limit = tile.constant N : index
+    %fits = arith.cmpi sle, %n, %limit : index
+    tile.assert %fits, "y is longer than N" : i1
+    %zero = arith.constant 0 : index
+    %one = arith.constant 1.0 : f32
+    %ones = tile.splat %one : tensor<?xf32, #tile.shape<N>>
+    tile.store %ones, %y[%zero] : tensor<?xf32, #tile.shape<N>> -> !tile.view<?xf32>
+  }"""
+
+
+def test_the_launch_makes_an_assertion_on_its_arguments():
+    fill, y = kernel(GUARDED, "sim"), np.zeros(65, np.float32)
+    with pytest.raises(tilejit.Error, match="<source>:7: assertion failed: y is longer than N"):
+        fill(y, 1)
+    fill(y, 0)
+    assert not y.any()
+    assert "__assertfail" not in fill.compile().text
+
+
+def test_constants_that_an_assertion_rules_out_are_not_chosen():
+    y = np.zeros(50, np.float32)
+    kernel(GUARDED, "sim")(y, 1)
+    assert y.all()
+
+
+def test_a_given_grid_gets_the_first_constants():
+    fill = kernel(GUARDED, "sim")
+    fill(np.zeros(50, np.float32), 1)
+    with pytest.raises(tilejit.Error, match="y is longer than N"):
+        fill(np.zeros(50, np.float32), 1, grid=[1])
+
+
+@pytest.mark.gpu
+def test_a_failed_assertion_on_arguments_leaves_the_gpu_usable(torch):
+    fill, y = kernel(GUARDED, "gpu"), torch.zeros(65, device="cuda")
+    assert "__assertfail" not in fill.compile_for(y, 1).text
+    with pytest.raises(tilejit.Error, match="y is longer than N"):
+        fill(y, 1)
+    fill(y[:64], 1)
+    assert y.sum() == 64

@@ -8,7 +8,7 @@ from ir import ELEMENTS, NARROW
 DOCS = Path(__file__).parent.parent.parent / "docs"
 SCHEDULE = ["stages", "warps", "split_m", "split_n", "persistent", "group_m", "tensor_maps"]
 SCHEDULE += ["launch_control", "occupancy", "teams", "multicast", "split_k"]
-SCHEDULE += ["overlap", "turns", "balance"]
+SCHEDULE += ["overlap", "turns", "balance", "mask_loops"]
 
 IN_PTX = {
     "wgmma, A in shared memory": r"wgmma\.mma_async\S+\s+\{[^}]*\},\s*%",

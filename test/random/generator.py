@@ -77,6 +77,7 @@ class Generator(Draft):
             "overlap": [0, 1],
             "turns": [0, 1],
             "balance": [0, 1, 1],
+            "mask_loops": [0, 1],
         }
         if self.target not in GPU_TARGETS:
             fields["launch_control"] = [0, 1, 1, 1]

@@ -73,6 +73,11 @@ Value ptx::exchangeLanes(Emitter &emit, Value value, int64_t bit) {
                           value.getType());
 }
 
+Value ptx::vote(Emitter &emit, Value predicate) {
+  return emit.create<NVVM::VoteSyncOp>(emit.builder.getI32Type(), emit.i32(-1),
+                                       predicate, NVVM::VoteSyncKind::ballot);
+}
+
 Value ptx::elect(Emitter &emit) {
   if (!emit.target.has(target::LeaderElection))
     return emit.equal(emit.rem(getThreadIndex(emit), layout::lanesPerWarp), 0);

@@ -26,6 +26,8 @@ Value makeUniform(Emitter &emit, Value value);
 /// The `value` of the lane whose index differs from this one's by the bit
 /// `bit`.
 Value exchangeLanes(Emitter &emit, Value value, int64_t bit);
+/// A bit for each lane in which `predicate` holds.
+Value vote(Emitter &emit, Value predicate);
 /// True in one lane of the warp, always the same one.
 Value elect(Emitter &emit);
 void syncWarp(Emitter &emit);

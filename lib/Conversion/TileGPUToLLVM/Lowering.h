@@ -186,7 +186,7 @@ void protectOverlap(scf::ForOp loop);
 
 /// If a lowered `loop` has a branch with `usualAttrName` that its counter
 /// decides, replaces it by a loop for each arm.
-void splitUsualTrips(scf::ForOp loop);
+void splitUsualTrips(scf::ForOp loop, const Prologue &prologue);
 
 /// Whose barrier a role arrives on.
 enum class Reach : uint8_t { OwnBlock, Leader, BothBlocks };

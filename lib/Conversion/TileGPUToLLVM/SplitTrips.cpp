@@ -5,9 +5,12 @@
 // becomes
 //
 //   while i < end {
-//     while i < end and c(i)     { A; X; B; i += step }
-//     while i < end and not c(i) { A; Y; B; i += step }
+//     repeat (trips from i on for which c holds)     { A; X; B; i += step }
+//     repeat (trips from i on for which it does not) { A; Y; B; i += step }
 //   }
+//
+// Each lane tests one of the next 32 trips, so that one vote counts them, and
+// the inner loops have no test but their counter's.
 //
 // That takes two copies of the body, whether the unusual trips come first, last
 // or both. It is done on the program of one thread, where a role's places in
@@ -15,6 +18,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Instructions.h"
 #include "Lowering.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -42,88 +46,99 @@ namespace {
 /// The state of each new loop is the counter, and then the carried values.
 class Splitter {
 public:
-  Splitter(scf::ForOp loop, scf::IfOp branch, ArrayRef<Operation *> test)
-      : loop(loop), branch(branch), test(test) {}
+  Splitter(scf::ForOp loop, scf::IfOp branch, ArrayRef<Operation *> test,
+           Value lane)
+      : loop(loop), branch(branch), test(test), lane(lane) {}
 
   void run() {
     OpBuilder builder(loop);
-    SmallVector<Value> state = {loop.getLowerBound()};
+    Values state = {loop.getLowerBound()};
     llvm::append_range(state, loop.getInitArgs());
-    ValueRange results =
-        emitWhile(builder, state, /*arm=*/std::nullopt,
-                  [&](OpBuilder &body, ValueRange outer) {
-                    return SmallVector<Value>(
-                        emitRun(body, emitRun(body, outer, true), false));
-                  });
-    loop->replaceAllUsesWith(results.drop_front());
+    auto outer = scf::WhileOp::create(
+        builder, loop.getLoc(), ValueRange(state).getTypes(), state,
+        [&](OpBuilder &before, Location loc, ValueRange carried) {
+          scf::ConditionOp::create(
+              before, loc, makesTrip(before, loop, carried.front()), carried);
+        },
+        [&](OpBuilder &after, Location loc, ValueRange carried) {
+          scf::YieldOp::create(
+              after, loc, emitRun(after, emitRun(after, carried, true), false));
+        });
+    loop->replaceAllUsesWith(outer.getResults().drop_front());
     loop.erase();
   }
 
 private:
-  using Body = function_ref<SmallVector<Value>(OpBuilder &, ValueRange)>;
-
-  /// Loops while trips are left and, given an `arm`, the next one takes that.
-  ValueRange emitWhile(OpBuilder &builder, ValueRange state,
-                       std::optional<bool> arm, Body body) {
-    auto emitTest = [&](OpBuilder &before, Location loc, ValueRange carried) {
-      Value goesOn = makesTrip(before, loop, carried.front());
-      if (arm) {
-        IRMapping mapping;
-        mapping.map(loop.getInductionVar(), carried.front());
-        for (Operation *op : test)
-          before.clone(*op, mapping);
-        Value takesArm = arith::CmpIOp::create(
-            before, loc, arith::CmpIPredicate::eq,
-            mapping.lookupOrDefault(branch.getCondition()),
-            arith::ConstantOp::create(before, loc, before.getBoolAttr(*arm)));
-        goesOn = arith::AndIOp::create(before, loc, goesOn, takesArm);
-      }
-      scf::ConditionOp::create(before, loc, goesOn, carried);
-    };
-    return scf::WhileOp::create(
-               builder, loop.getLoc(), state.getTypes(), state, emitTest,
-               [&](OpBuilder &after, Location loc, ValueRange carried) {
-                 scf::YieldOp::create(after, loc, body(after, carried));
-               })
-        .getResults();
-  }
-
-  ValueRange emitRun(OpBuilder &builder, ValueRange state, bool arm) {
-    return emitWhile(
-        builder, state, arm, [&](OpBuilder &body, ValueRange carried) {
-          IRMapping mapping;
-          mapping.map(loop.getBody()->getArguments(), carried);
-          for (Operation &op : loop.getBody()->without_terminator()) {
-            if (&op != branch) {
-              body.clone(op, mapping);
-              continue;
-            }
-            Block *taken = arm ? branch.thenBlock() : branch.elseBlock();
-            for (Operation &inner : taken->without_terminator())
-              body.clone(inner, mapping);
-            for (auto [result, yielded] :
-                 llvm::zip_equal(branch.getResults(),
-                                 taken->getTerminator()->getOperands()))
-              mapping.map(result, mapping.lookupOrDefault(yielded));
-          }
-          SmallVector<Value> next = {arith::AddIOp::create(
-              body, loop.getLoc(), carried.front(), loop.getStep())};
-          for (Value yielded : loop.getYieldedValues())
-            next.push_back(mapping.lookupOrDefault(yielded));
-          return next;
-        });
-  }
+  Value countRun(OpBuilder &builder, Value counter, bool arm);
+  Values emitTrip(OpBuilder &builder, ValueRange state, bool arm);
+  ValueRange emitRun(OpBuilder &builder, ValueRange state, bool arm);
 
   scf::ForOp loop;
   scf::IfOp branch;
   ArrayRef<Operation *> test;
+  Value lane;
 };
 } // namespace
 
-void tile_gpu::splitUsualTrips(scf::ForOp loop) {
+/// How many trips in a row take `arm`, from `counter` on, up to one for each
+/// lane.
+Value Splitter::countRun(OpBuilder &builder, Value counter, bool arm) {
+  Emitter emit(builder, loop);
+  Value distance = emit.create<arith::MulIOp>(
+      emit.cast(lane, counter.getType()), loop.getStep());
+  Value own = emit.create<arith::AddIOp>(counter, distance);
+  IRMapping mapping;
+  mapping.map(loop.getInductionVar(), own);
+  for (Operation *op : test)
+    builder.clone(*op, mapping);
+  // Past the last trip, the test may give poison.
+  Value takesArm = emit.equal(
+      emit.freeze(mapping.lookupOrDefault(branch.getCondition())), arm ? 1 : 0);
+  Value goesOn = emit.both(makesTrip(builder, loop, own), takesArm);
+  Value stops = ptx::vote(emit, emit.equal(goesOn, 0));
+  return emit.create<LLVM::CountTrailingZerosOp>(stops.getType(), stops,
+                                                 /*is_zero_poison=*/false);
+}
+
+Values Splitter::emitTrip(OpBuilder &builder, ValueRange state, bool arm) {
+  IRMapping mapping;
+  mapping.map(loop.getBody()->getArguments(), state);
+  for (Operation &op : loop.getBody()->without_terminator()) {
+    if (&op != branch) {
+      builder.clone(op, mapping);
+      continue;
+    }
+    Block *taken = arm ? branch.thenBlock() : branch.elseBlock();
+    for (Operation &inner : taken->without_terminator())
+      builder.clone(inner, mapping);
+    for (auto [result, yielded] : llvm::zip_equal(
+             branch.getResults(), taken->getTerminator()->getOperands()))
+      mapping.map(result, mapping.lookupOrDefault(yielded));
+  }
+  Values next = {arith::AddIOp::create(builder, loop.getLoc(), state.front(),
+                                       loop.getStep())};
+  for (Value yielded : loop.getYieldedValues())
+    next.push_back(mapping.lookupOrDefault(yielded));
+  return next;
+}
+
+ValueRange Splitter::emitRun(OpBuilder &builder, ValueRange state, bool arm) {
+  Emitter emit(builder, loop);
+  Value count = countRun(builder, state.front(), arm);
+  Value zero = emit.i32(0), one = emit.i32(1);
+  return emit
+      .create<scf::ForOp>(
+          zero, count, one, state,
+          [&](OpBuilder &body, Location loc, Value, ValueRange carried) {
+            scf::YieldOp::create(body, loc, emitTrip(body, carried, arm));
+          })
+      .getResults();
+}
+
+void tile_gpu::splitUsualTrips(scf::ForOp loop, const Prologue &prologue) {
   for (scf::IfOp branch : loop.getOps<scf::IfOp>())
     if (SetVector<Operation *> test;
         branch->hasAttr(usualAttrName) && branch.elseBlock() &&
         collectTest(branch.getCondition(), loop, test))
-      return Splitter(loop, branch, test.getArrayRef()).run();
+      return Splitter(loop, branch, test.getArrayRef(), prologue.lane).run();
 }

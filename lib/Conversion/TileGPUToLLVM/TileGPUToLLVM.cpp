@@ -52,6 +52,9 @@ static LogicalResult convertType(Type type, SmallVectorImpl<Type> &results) {
 static void waitBeforeJoining(scf::ForOp loop) {
   if (llvm::none_of(loop->getUsers(), llvm::IsaPred<AwaitOp>))
     return;
+  // A loop for each arm of a branch would make such joins too.
+  for (scf::IfOp inner : loop.getOps<scf::IfOp>())
+    inner->removeAttr(usualAttrName);
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value makesTrips = makesTrip(builder, loop, loop.getLowerBound());
   auto branch = scf::IfOp::create(builder, loop.getResultTypes(), makesTrips,
@@ -150,7 +153,7 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyFullConversion(kernel, target, std::move(patterns), config)))
     return failure();
-  kernel.walk(splitUsualTrips);
+  kernel.walk([&](scf::ForOp loop) { splitUsualTrips(loop, prologue); });
   finishKernel(kernel, prologue);
   return success();
 }

@@ -50,6 +50,13 @@ static Triple getBlockIds(ImplicitLocOpBuilder &builder, Value linear,
       inGroup,
       arith::MinUIOp::create(builder, height,
                              arith::SubIOp::create(builder, countX, firstX)));
+  // Every other group runs backwards, and so starts on what the cache still
+  // has.
+  Value last = arith::SubIOp::create(
+      builder, countY, arith::ConstantIntOp::create(builder, 1, 32));
+  Value backwards = arith::SubIOp::create(builder, last, y);
+  Value isOdd = arith::TruncIOp::create(builder, builder.getI1Type(), index);
+  y = arith::SelectOp::create(builder, isOdd, backwards, y);
   return {widen(arith::AddIOp::create(builder, firstX, dx)), widen(y),
           widen(z)};
 }

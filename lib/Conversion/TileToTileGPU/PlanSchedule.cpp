@@ -2,9 +2,9 @@
 
 #include "InvariantLoads.h"
 #include "PairBlocks.h"
-#include "RegisterBudget.h"
 #include "SplitK.h"
 #include "tile/Conversion/TileToTileGPU/Passes.h"
+#include "tile/Conversion/TileToTileGPU/RegisterBudget.h"
 #include "tile/Conversion/TileToTileGPU/Sharing.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -27,7 +27,8 @@ struct Split {
   bool fits() const { return largest + reservedRegisters <= budget; }
 
   /// Lower is better. On a tie, two warpgroups win: one can issue while the
-  /// other waits. Then whole rows win, which can stay in registers as operands.
+  /// other waits. Then wide instructions win: they read the least, and whole
+  /// rows can stay in registers as operands.
   auto getRank() const {
     return std::tuple(!fits(), warps % target::warpsPerWarpgroup != 0,
                       total + reservedRegisters > budget,
@@ -35,12 +36,14 @@ struct Split {
                       std::abs(warps * schedule.teams.value_or(1) *
                                    schedule.occupancy.value_or(1) -
                                2 * target::warpsPerWarpgroup),
-                      schedule.splitN);
+                      narrowing, schedule.splitN);
   }
 
   Schedule schedule;
   int64_t warps = 0;
   int64_t cycles = 0;
+  /// Among how many the instructions' columns are split, over all products.
+  int64_t narrowing = 0;
   /// Registers per thread: for one product, and for all accumulators.
   int64_t largest = 0, total = 0;
   int64_t budget = 0;
@@ -75,6 +78,7 @@ Split::Split(ArrayRef<Product> products, const Schedule &schedule)
   for (const Product &product : products) {
     Product::Plan plan = product.plan(schedule);
     cycles += plan.cycles;
+    narrowing += plan.tiling.splitN;
     if (product.route.atom->family == target::MmaFamily::Warpgroup)
       widest =
           std::max(widest, plan.tiling.n / 2 + (plan.isLhsInRegisters ? 4 : 0));
@@ -98,11 +102,15 @@ Split::Split(ArrayRef<Product> products, const Schedule &schedule)
 }
 
 /// The group height at which a wave of blocks covers a square of the result,
-/// and so loads the fewest distinct operand tiles.
-static int64_t chooseGroup(RankedTensorType result) {
+/// and so loads the fewest distinct operand tiles. An operand that a multicast
+/// fetches counts half.
+static int64_t chooseGroup(RankedTensorType result, const Schedule &schedule) {
   constexpr double blocksPerWave = 128;
+  double square = blocksPerWave;
+  for (int64_t axis : schedule.getMulticastAxes())
+    square *= axis == 0 ? 0.5 : 2;
   return std::lround(
-      std::sqrt(blocksPerWave * static_cast<double>(result.getDimSize(1)) /
+      std::sqrt(square * static_cast<double>(result.getDimSize(1)) /
                 static_cast<double>(result.getDimSize(0))));
 }
 
@@ -150,7 +158,7 @@ static LogicalResult planProducts(tile::KernelOp kernel,
            << "; use a smaller tile or another split";
   schedule = best->schedule;
   schedule.persistent = schedule.persistent.value_or(1);
-  schedule.groupM = schedule.groupM.value_or(chooseGroup(result));
+  schedule.groupM = schedule.groupM.value_or(chooseGroup(result, schedule));
   return success();
 }
 

@@ -219,8 +219,12 @@ bool Product::isSwapped() const {
     return false;
   if (isExpanded(false))
     return true;
-  int64_t rows = getType().getDimSize(0);
-  return rows < route.atom->m && rows < getType().getDimSize(1) &&
+  auto getPaddedSize = [&](int64_t rows, int64_t columns) {
+    return layout::alignUp(rows, route.atom->m) *
+           layout::alignUp(columns, route.atom->nStep);
+  };
+  int64_t m = getType().getDimSize(0), n = getType().getDimSize(1);
+  return getPaddedSize(n, m) < getPaddedSize(m, n) &&
          llvm::all_of(
              std::array{true, false},
              [&](bool isLhs) {

@@ -1,9 +1,9 @@
 //===- ProductPlan.cpp - A product's registers and cycles -----------------===//
 
 #include "Operand.h"
-#include "RegisterBudget.h"
 #include "tile/Analysis/MemoryOrder.h"
 #include "tile/Conversion/TileToTileGPU/Product.h"
+#include "tile/Conversion/TileToTileGPU/RegisterBudget.h"
 #include "tile/Target/TensorMemory.h"
 
 using namespace mlir;

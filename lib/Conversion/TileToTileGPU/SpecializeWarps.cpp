@@ -1,9 +1,9 @@
 //===- SpecializeWarps.cpp - A role for each kind of work -----------------===//
 
 #include "FormChannels.h"
-#include "RegisterBudget.h"
 #include "Slice.h"
 #include "tile/Conversion/TileToTileGPU/Passes.h"
+#include "tile/Conversion/TileToTileGPU/RegisterBudget.h"
 
 namespace mlir::tile_gpu {
 #define GEN_PASS_DEF_SPECIALIZEWARPSPASS

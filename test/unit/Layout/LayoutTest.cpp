@@ -1,6 +1,7 @@
 //===- LayoutTest.cpp - Laws of layouts, at every coordinate --------------===//
 
 #include "tile/Layout/Exchange.h"
+#include "tile/Layout/Shuffle.h"
 
 #include <gmock/gmock.h>
 
@@ -336,6 +337,39 @@ TEST(Exchange, ASwizzleTakesTheConflictsOutOfATransposition) {
   SharedLayout chosen = chooseExchangeLayout(shape, byRow, byColumn, 32);
   EXPECT_EQ(countBankPasses(byRow, chosen, 2, 32), 32);
   EXPECT_EQ(countBankPasses(byColumn, chosen, 2, 32), 32);
+}
+
+TEST_P(RandomLayout, AShuffleFindsEachElementWithAPartner) {
+  for (Digit &digit : lanes)
+    if (digit.isReplicated())
+      digit = {2, 0, std::exchange(shape[0], 2 * shape[0])};
+  registers.push_back({2, 0, shape[0]});
+  RegisterLayout from = getLayout();
+  EXPECT_FALSE(Shuffle::find(from, from, rank));
+  std::swap(registers.back(), lanes.front());
+  std::ranges::shuffle(registers, random);
+  std::ranges::shuffle(lanes, random);
+  RegisterLayout to = getLayout();
+  std::optional<Shuffle> shuffle = Shuffle::find(from, to, rank);
+  if (!shuffle)
+    FAIL();
+
+  std::set<int64_t> filled;
+  for (int64_t lane = 0; lane < lanesPerWarp; ++lane) {
+    for (int64_t side : {0, 1}) {
+      int64_t partner = 0;
+      for (int bit = 0; bit < Shuffle::numLaneBits; ++bit)
+        partner |= (bit == shuffle->tradedBit ? side : lane >> bit & 1)
+                   << shuffle->sourceBits[bit];
+      for (const auto &[source, result] : shuffle->pairs) {
+        ASSERT_EQ(from.getCoord(source[lane >> shuffle->tradedBit & 1], partner,
+                                0, rank),
+                  to.getCoord(result[side], lane, 0, rank));
+        filled.insert(result[side]);
+      }
+    }
+  }
+  EXPECT_EQ(std::ssize(filled), to.getNumRegisters());
 }
 
 TEST_P(RandomLayout, ReorderingRegistersMovesNothingBetweenThreads) {

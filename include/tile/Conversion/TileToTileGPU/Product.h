@@ -43,8 +43,8 @@ public:
   /// Whether the operand must pass through registers because of its format.
   bool isExpanded(bool isLhs) const;
   /// Whether the instruction computes the transpose, so that an expanded right
-  /// operand becomes the one that it can take from registers, or so that a few
-  /// rows need no padding.
+  /// operand becomes the one that it can take from registers, or so that it
+  /// needs less padding.
   bool isSwapped() const;
 
   Plan plan(const Schedule &schedule) const;

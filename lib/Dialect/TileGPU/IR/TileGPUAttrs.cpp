@@ -234,6 +234,7 @@ ArrayRef<Schedule::Field> Schedule::getFields() {
       {"teams", &Schedule::teams, 1, 2},
       {"multicast", &Schedule::multicast, 0, 3},
       {"split_k", &Schedule::splitK, 1, target::maxClusterSize},
+      {"mask_loops", &Schedule::maskLoops, 0, 1},
   });
   return fields;
 }
@@ -247,7 +248,7 @@ Schedule Schedule::of(tile::KernelOp kernel) {
           attr.getTensorMaps(),    attr.getEmulation(),  attr.getCluster(),
           attr.getLaunchControl(), attr.getOverlap(),    attr.getTurns(),
           attr.getBalance(),       attr.getOccupancy(),  attr.getTeams(),
-          attr.getMulticast(),     attr.getSplitK()};
+          attr.getMulticast(),     attr.getSplitK(),     attr.getMaskLoops()};
 }
 
 void Schedule::attachTo(tile::KernelOp kernel) const {
@@ -256,7 +257,7 @@ void Schedule::attachTo(tile::KernelOp kernel) const {
                                     stages, persistent, groupM, tensorMaps,
                                     emulation, cluster, launchControl, overlap,
                                     turns, balance, occupancy, teams, multicast,
-                                    splitK));
+                                    splitK, maskLoops));
 }
 
 SmallVector<int64_t, 2> Schedule::getMulticastAxes() const {
@@ -302,11 +303,12 @@ LogicalResult ScheduleAttr::verify(
     std::optional<int64_t> launchControl, std::optional<int64_t> overlap,
     std::optional<int64_t> turns, std::optional<int64_t> balance,
     std::optional<int64_t> occupancy, std::optional<int64_t> teams,
-    std::optional<int64_t> multicast, std::optional<int64_t> splitK) {
+    std::optional<int64_t> multicast, std::optional<int64_t> splitK,
+    std::optional<int64_t> maskLoops) {
   Schedule schedule = {
       warps,      splitM,    splitN,  stages,        persistent, groupM,
       tensorMaps, emulation, cluster, launchControl, overlap,    turns,
-      balance,    occupancy, teams,   multicast,     splitK};
+      balance,    occupancy, teams,   multicast,     splitK,     maskLoops};
   for (const Schedule::Field &field : Schedule::getFields()) {
     std::optional<int64_t> value = schedule.*field.member;
     if (value && failed(checkRange(field, *value, emitError)))

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/TileGPU/IR/TileGPU.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Dialect/TileGPU/IR/Launcher.h"
 #include "llvm/Support/ScopedPrinter.h"
@@ -171,6 +172,11 @@ std::optional<layout::Coord> tile_gpu::getStaticOffsets(tile::SliceOp slice) {
     offsets.push_back(std::clamp<int64_t>(*value, 0, outer - inner));
   }
   return offsets;
+}
+
+bool tile_gpu::isLibraryFunction(Operation *op) {
+  return isa_and_present<math::MathDialect>(op->getDialect()) &&
+         !isa<math::FmaOp, math::AbsFOp, math::CopySignOp>(op);
 }
 
 Value tile_gpu::makesTrip(OpBuilder &builder, scf::ForOp loop, Value counter) {

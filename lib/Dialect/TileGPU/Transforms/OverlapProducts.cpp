@@ -1,7 +1,6 @@
 //===- OverlapProducts.cpp - One product beside the work after another ----===//
 
 #include "RotateLoop.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
@@ -258,8 +257,7 @@ void Overlapper::holdLeftOperand() {
 bool Overlapper::endsOverlap(Operation *op) {
   if (isa<MmaOp>(op))
     return true;
-  return isa_and_present<math::MathDialect>(op->getDialect()) &&
-         !isa<math::FmaOp, math::AbsFOp, math::CopySignOp>(op) &&
+  return isLibraryFunction(op) &&
          countRegisters(op->getResult(0)) >= countRegisters(products.front());
 }
 

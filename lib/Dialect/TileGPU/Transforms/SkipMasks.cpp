@@ -252,6 +252,8 @@ static void skipMask(arith::SelectOp select) {
       tried->erase();
   if (!branch)
     return;
+  if (Schedule::of(getKernel(select)).maskLoops == 1)
+    branch->setAttr(usualAttrName, builder.getUnitAttr());
   select->replaceAllUsesWith(branch);
   builder.setInsertionPointToStart(branch.thenBlock());
   scf::YieldOp::create(builder, usual);

@@ -77,7 +77,7 @@ struct Schedule {
 
   std::optional<int64_t> warps, splitM, splitN, stages, persistent, groupM,
       tensorMaps, emulation, cluster, launchControl, overlap, turns, balance,
-      occupancy, teams, multicast, splitK;
+      occupancy, teams, multicast, splitK, maskLoops;
 };
 
 /// Whether `op` is, or has inside it, an operation of one of the types.
@@ -121,6 +121,9 @@ RankedTensorType withLayout(Type type, const layout::RegisterLayout &layout);
 
 /// Whether all tiles that `op` takes and gives must have one layout.
 bool actsOnEachElement(Operation *op);
+
+/// Whether `op` is an exponential or the like, which a slow unit computes.
+bool isLibraryFunction(Operation *op);
 
 /// The offsets of `slice`, clamped as it clamps them, if they are constants.
 std::optional<layout::Coord> getStaticOffsets(tile::SliceOp slice);

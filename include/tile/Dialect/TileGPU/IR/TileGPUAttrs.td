@@ -92,7 +92,9 @@ def TileGPU_ScheduleAttr : TileGPU_Attr<"Schedule", "schedule"> {
     TileGPU_ScheduleField<"1, 2 or 3: neighbours along x, y or both share loads">
       :$multicast,
     TileGPU_ScheduleField<"physical blocks that share the trips of a sum">
-      :$split_k
+      :$split_k,
+    TileGPU_ScheduleField<"1: trips with and without a mask get a loop each">
+      :$mask_loops
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
