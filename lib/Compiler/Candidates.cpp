@@ -55,9 +55,11 @@ static std::vector<Schedule> listSchedules(tile::KernelOp kernel,
   if (!findTeamObstacle(kernel, products) &&
       suitsTeams(kernel, products, teams))
     all.push_back(teams);
+  // A tie goes to the earlier one, and teams run a little faster along y.
   if (!findMulticastObstacle(kernel, products))
     for (const Schedule &single : std::vector<Schedule>(all))
-      for (int64_t multicast : {1, 2, 3})
+      for (int64_t multicast :
+           single.teams > 1 ? std::array{2, 1, 3} : std::array{1, 2, 3})
         all.emplace_back(single).multicast = multicast;
 
   int64_t sumBytes = 0;

@@ -30,11 +30,12 @@ static constexpr int64_t lineTenths = 20, sectorTenths = 28,
 /// From asking for a stage to its release; divided among the stages.
 static constexpr int64_t cyclesPerRoundTrip = 1250;
 /// What loads write to shared memory and wgmma reads there, together.
-static constexpr int64_t sharedBytesPerCycle = 148;
-/// What an epilogue stores or loads, with the work on each element.
-static constexpr int64_t epilogueBytesPerCycle = 9;
-/// The same for a transposed sum, of which a warp has only short rows.
-static constexpr int64_t transposedBytesPerCycle = 6;
+static constexpr int64_t sharedBytesPerCycle = 160;
+/// What an epilogue stores, with the work on each element. It goes slower with
+/// a transposed sum, of which a warp has only short rows, and where it must
+/// load.
+static constexpr int64_t epilogueBytesPerCycle = 9,
+                         slowEpilogueBytesPerCycle = 6;
 /// Of the work between products, and of library functions among it.
 static constexpr int64_t elementsPerCycle = 128, functionsPerCycle = 16;
 
@@ -115,7 +116,7 @@ Estimator::Estimator(tile::KernelOp kernel, ArrayRef<Product> products,
     if (tiling.atom->family != target::MmaFamily::Warpgroup)
       continue;
     if (product.isSwapped())
-      storedBytesPerCycle = transposedBytesPerCycle;
+      storedBytesPerCycle = slowEpilogueBytesPerCycle;
     // One warpgroup with one accumulator leaves gaps between its instructions.
     if (schedule.teams > 1 && tiling.repeatM * tiling.repeatN == 1)
       productCycles[product.op] += plan.cycles / 2;
@@ -224,7 +225,7 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
     reads += bytesRead.lookup(&op);
     auto load = dyn_cast<tile::LoadOp>(op);
     if (load && isAfterProducts(load)) {
-      others += countBytes(load) / epilogueBytesPerCycle;
+      others += countBytes(load) / slowEpilogueBytesPerCycle;
     } else if (load) {
       loads = loads + estimateLoad(load);
       stageBytes += countBytes(load);
@@ -245,15 +246,18 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
   loads = divideUp(loads * max(min(blocks, all) * 6, all * 5), all * 60);
   if (products != 0) {
     int64_t stages =
-        std::clamp<int64_t>(getTarget(kernel).sharedBytesPerBlock * 7 / 8 /
+        std::clamp<int64_t>(getTarget(kernel).sharedBytesPerBlock * 15 / 16 /
                                 std::max<int64_t>(stageBytes, 1),
                             2, 8);
-    HostExpr busy =
+    int64_t busy =
         std::max({addArithmetic(products, region), cyclesPerRoundTrip / stages,
                   (reads + stageBytes) / sharedBytesPerCycle});
+    // Products hold two stages, and one more does not cover every late load.
+    if (stages <= 3)
+      busy += busy / 20;
     // The closer the two are, the more often one waits for the other.
     HostExpr longer = max(busy, loads), shorter = min(busy, loads);
-    loads = longer + divideUp(shorter * shorter, longer * 8);
+    loads = longer + divideUp(shorter * shorter, longer * 6);
   }
   work.rest = work.rest + loads + others;
   return work;

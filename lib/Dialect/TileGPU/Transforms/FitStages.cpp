@@ -86,7 +86,10 @@ static int64_t chooseStages(tile::KernelOp kernel,
     setDepth(channels, stages);
     // Channels that are released apart refill sooner, so they need one less.
     int64_t enough = minStagesBesideStaging - (channels.size() > 1 ? 1 : 0);
-    int64_t reserve = stages > enough ? wanted : 0;
+    // The next stage is still worth half of the staging.
+    int64_t reserve = stages <= enough
+                          ? 0
+                          : wanted - (stages == enough + 1 ? staging / 2 : 0);
     if (fitsTensorMemory(kernel) && SharedMemoryMap(kernel).size + reserve <=
                                         getTarget(kernel).sharedBytesPerBlock)
       break;
