@@ -109,6 +109,10 @@ Result<const Family *> ExportFile::findFamily(const VariantKey &key) const {
   // If none suits, the launch will name the fact that it lacks.
   if (last)
     return best ? best : last;
+  for (const auto &[name, value] : key.settings)
+    if (name.starts_with("schedule."))
+      return fail("cannot set ", name,
+                  ": an exported kernel's schedule is fixed");
   return fail("kernel '", getSignature().name, "' was not exported for ",
               key.target, key.settings.empty() ? "" : " with ",
               describeSettings(key.settings),

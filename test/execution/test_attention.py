@@ -6,6 +6,7 @@ import itertools
 import re
 import sys
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -264,3 +265,13 @@ def test_many_long_heads_on_the_gpu(torch, size, causal):
         q.float(), k.float(), v.float(), is_causal=causal, scale=SCALE
     )
     torch.testing.assert_close(o.float(), expected, rtol=TOLERANCE, atol=TOLERANCE)
+
+
+def test_fp8_weights_reach_the_second_product_by_shuffles():
+    q, k, v = (np.zeros((1, 1, 128, 128), ml_dtypes.float8_e4m3fn) for _ in range(3))
+    arguments = q, k, v.swapaxes(2, 3), np.zeros_like(q), SCALE
+    lowered = plain.attention.compile_for(
+        *arguments, device="sim", target="sm_90a", format="tile-gpu"
+    )
+    assert "tile_gpu.shuffle" in lowered.text
+    assert "exchange" not in lowered.text

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from arrays import DTYPES, array, ints, operands
+from arrays import DTYPES, array, ints, operands, poison
 from blocks import Block, tensor
-from harness import assert_same, product, run
+from harness import assert_same, get_kernel, launch_on_cpu, launch_on_gpu, product, run
 from programs import STORE, kernel, loop
 from targets import FAMILIES
 
@@ -210,3 +210,31 @@ def test_an_accumulator_taken_apart_and_put_together(device):
     )
     a, b, c = operands(72, 136, 40, out="f32")
     assert_same(run(device, source, a, b, c)[2], product(a.wide, b.wide)[:, np.arange(136) ^ 1])
+
+
+@pytest.mark.parametrize("type", ["i8", "bf16", "f32", "f64"])
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_lanes_that_trade_one_step_with_their_registers_shuffle(device, type, repeats):
+    if device.kind == "interp":
+        pytest.skip("the interpreter has no layouts")
+
+    def tile(registers, lanes):
+        digits = f"register = [{registers}, {repeats} along 0 step 64], lane = [{lanes}], warp = []"
+        return f"tensor<{64 * repeats}x{type}, #tile_gpu.layout<{digits}>>"
+
+    before = tile("2 along 0 step 4", "4 along 0 step 1, 8 along 0 step 8")
+    after = tile("2 along 0 step 1", "32 along 0 step 2")
+    source = f"""
+      !View = !tile.view<?x{type}>
+      tile.kernel @test(%x: !View, %y: !View) {{
+        tile_gpu.role "compute" warps 1 {{
+          %c0 = arith.constant 0 : index
+          %before = tile.load %x[%c0] : !View -> {before}
+          %after = tile_gpu.shuffle %before : {before} -> {after}
+          tile.store %after, %y[%c0] : {after} -> !View
+        }}
+      }}"""
+    x, y = array(type, np.arange(64 * repeats) - 96), poison(type, 64 * repeats)
+    launch = launch_on_gpu if device.kind == "gpu" else launch_on_cpu
+    copies = launch(get_kernel(source, device), (x, y), [1])
+    assert_same(y.within(copies[id(y.buffer)]), x.wide)

@@ -16,11 +16,12 @@ from harness import (
     tiles,
 )
 from programs import STORE, kernel, loop
-from targets import PIPELINE, on_hopper
+from targets import PIPELINE, Device, on_hopper
 
 GEMM = example("gemm")
 MULTICAST = on_hopper(r"multicast::cluster")
 REMOTE_READ = on_hopper(r"ld\.shared::cluster")
+WORKSPACE = "!tile.view<64x64xf32, strides = [64, 1]>"
 COUNTED = kernel(
     "%end = arith.muli %trips, %bk : index", loop(end="%end"), STORE, more="%trips: index"
 )
@@ -58,7 +59,13 @@ def test_neighbours_share_loads_even_if_one_is_missing(device, m, n, orders, mul
 @pytest.mark.targets("sm_90a")
 @pytest.mark.parametrize(
     "fields",
-    [{"multicast": 1}, {"multicast": 2, "teams": 2}, {"multicast": 3}, {"teams": 2}, {"split_k": 3}],
+    [
+        {"multicast": 1},
+        {"multicast": 2, "teams": 2},
+        {"multicast": 3},
+        {"teams": 2},
+        {"split_k": 3},
+    ],
     ids=str,
 )
 def test_an_update_in_place_happens_once(device, fields):
@@ -70,7 +77,9 @@ def test_an_update_in_place_happens_once(device, fields):
 
 
 @pytest.mark.targets("sm_90a")
-@pytest.mark.parametrize("fields", [{"teams": 2}, {"teams": 2, "multicast": 2}, {"teams": 2, "multicast": 3}], ids=str)
+@pytest.mark.parametrize(
+    "fields", [{"teams": 2}, {"teams": 2, "multicast": 2}, {"teams": 2, "multicast": 3}], ids=str
+)
 def test_teams_hand_over_in_blocks_that_have_no_work(device, fields):
     sizes = [70, 0, 5, 130]
     a, b = ints("bf16", sum(sizes), 40, seed=1), ints("bf16", len(sizes), 40, 72, seed=2)
@@ -145,3 +154,36 @@ def test_a_cluster_keeps_a_negative_zero(device):
     source = kernel(start, loop(end="%end", start="%start"), STORE, more="%end: index")
     arguments = *operands(64, 64, 32, out="f32"), 0
     assert_same(run(device, source, *arguments, settings=tiles(64, 64, 32, split_k=2))[2], -0.0)
+
+
+@pytest.mark.targets("sm_90a")
+@pytest.mark.parametrize("orders", ["CFC", "FCF"])
+@pytest.mark.parametrize(
+    ("rows", "fields"), [(144, {"multicast": 3}), (96, {"teams": 2}), (96, {"split_k": 2})], ids=str
+)
+def test_rows_that_would_need_padding_become_an_instructions_columns(device, rows, fields, orders):
+    arguments = operands(328, 136, 136, orders=orders)
+    uses = [on_hopper(rf"wgmma\S*\.m64n{rows}k16")]
+    settings = tiles(rows, 128, 32, **fields)
+    check_product(device, GEMM, *arguments, settings=settings, uses=uses)
+
+
+@pytest.mark.parametrize(
+    ("lines", "fields", "remark"),
+    [
+        ([], {"teams": 2, "balance": 1}, "the blocks are not balanced"),
+        (
+            [
+                f"%own = tile.workspace : {WORKSPACE}",
+                f"tile.store %zeros, %own[%c0, %c0] : !Sum -> {WORKSPACE}",
+            ],
+            {"persistent": 0},
+            "the blocks are persistent in spite of the schedule",
+        ),
+    ],
+    ids=["balance", "persistent"],
+)
+def test_a_forced_field_that_gives_way_is_remarked_on(lines, fields, remark):
+    source, settings = kernel(*lines, loop(), STORE), tiles(64, 64, 32, **fields)
+    remarks = get_kernel(source, Device("sim", "sm_90a"), settings).compile().remarks
+    assert any(remark in text for text in remarks)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+import programs
 import tilejit
 from arrays import array, ints, operands, poison
 from harness import assert_same, check_product, example, get_kernel, product, run, tiles, variant
@@ -178,3 +179,21 @@ def test_claimed_blocks_each_run_once(device, seed):
     result = run(device, source, a, b, c, 1.0, 1.0, settings=settings)[2]
     assert_same(result, product(a.wide, b.wide) + c.wide)
     assert_text(device, source, (a, b, c, 1.0, 1.0), "try_cancel", settings=settings)
+
+
+@pytest.mark.targets("sm_100a")
+def test_a_tall_column_that_is_stacked_keeps_the_blocks_from_pairing(device):
+    source = programs.kernel(
+        programs.loop(),
+        "%column = tile.load %a[%row, %c0] : !In -> tensor<256x1xbf16>",
+        "%wide = arith.extf %column : tensor<256x1xbf16> to tensor<256x1xf32>",
+        "%stack = tile.broadcast %wide : tensor<256x1xf32> -> tensor<2x256x1xf32>",
+        "%two = tile.reduce arith.addf %stack axis 1 : tensor<2x256x1xf32> -> tensor<2x1xf32>",
+        "%one = tile.reduce arith.addf %two axis 0 : tensor<2x1xf32> -> tensor<1xf32>",
+        "%all = tile.broadcast %one : tensor<1xf32> -> !Sum",
+        "%result = arith.addf %product, %all : !Sum",
+        programs.STORE.replace("%product", "%result"),
+    )
+    a, b, c = operands(256, 64, 64, out="f32")
+    result = run(device, source, a, b, c, settings=tiles(256, 64, 64))[2]
+    assert_same(result, product(a.wide, b.wide) + 2 * a.wide[:, 0].sum())

@@ -41,6 +41,30 @@ tile.kernel @teams_and_multicast(%x: !View {tile.facts = #rows},
   tile.store %sum, %out[%row, %c0] : !Sum -> !Out
 }
 
+// Each operand has another partner, so a slot hears from three blocks.
+// CHECK-LABEL: @multicast_along_both_axes
+// CHECK: tile_gpu.channel "x.y.slots" {{.*}} {empty_arrivals = 12 : i64
+// CHECK: tile_gpu.tma_load multicast %x{{.*}} {bit = 1 : i64}
+// CHECK: tile_gpu.tma_load multicast %y{{[^{]*}} :
+tile.kernel @multicast_along_both_axes(%x: !View {tile.facts = #rows},
+    %y: !View {tile.facts = #rows}, %out: !Out, %n: index)
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<warps = 4, multicast = 3>} {
+  %c0 = arith.constant 0 : index
+  %step = arith.constant 64 : index
+  %i = tile.block_id 0
+  %j = tile.block_id 1
+  %row = arith.muli %i, %step : index
+  %col = arith.muli %j, %step : index
+  %zeros = arith.constant dense<0.0> : !Sum
+  %sum = scf.for %k = %c0 to %n step %step iter_args(%c = %zeros) -> !Sum {
+    %a = tile.load %x[%row, %k] : !View -> !Half
+    %b = tile.load %y[%k, %col] : !View -> !Half
+    %d = tile.mma %a, %b, %c : !Half, !Half -> !Sum
+    scf.yield %d : !Sum
+  }
+  tile.store %sum, %out[%row, %col] : !Sum -> !Out
+}
+
 // CHECK-LABEL: @split_k
 // CHECK-SAME: persistent = 0
 // CHECK: %[[RANK:.*]] = tile_gpu.cluster_rank

@@ -143,6 +143,12 @@ tile.kernel @rename_moves_data(%x: f16) {
   %r = tile_gpu.rename %t : !Half -> !Columns
 }
 
+tile.kernel @shuffle_trades_nothing(%x: f16) {
+  %t = tile.splat %x : !Half
+  // expected-error @+1 {{whose lanes differ in one step}}
+  %r = tile_gpu.shuffle %t : !Half -> !Half
+}
+
 tile.kernel @odd_vector(%v: !View, %i: index) {
   // expected-error @+1 {{'tile_gpu.vector' must be a power of two on a load or store}}
   %t = tile.load %v[%i, %i] {tile_gpu.vector = 3} : !View -> !Half

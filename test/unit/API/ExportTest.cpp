@@ -70,6 +70,16 @@ TEST_F(Export, RunsAnyArgumentsOnEachOfItsTargets) {
   }
 }
 
+TEST_F(Export, SaysThatItsScheduleIsFixed) {
+  Result<Kernel> kernel = Program::parse(getFile())->getKernel(
+      "", {.settings = {{"schedule.warps", 4}}});
+  EXPECT_THAT(
+      kernel.ok() ? kernel->launch({view(0, 40), 2, view(2000, 40)})
+                  : kernel.status(),
+      failsWith(
+          "cannot set schedule.warps: an exported kernel's schedule is fixed"));
+}
+
 TEST_F(Export, OfVersionOneStillRuns) {
   Result<ExportedKernel> kernel = ExportedKernel::loadFile(VERSION_1_FILE);
   ASSERT_THAT(kernel.status(), succeeds());

@@ -80,6 +80,34 @@ TEST_F(Autotuning, FindsTheFastestConstantsAndThenTheirSchedule) {
   EXPECT_EQ(standIn.requests.size(), compilations);
 }
 
+TEST_F(Autotuning, TriesEachWayToShareWork) {
+  standIn.adjust = [](compiler::Output &output) {
+    output.text += std::string(standIn.requests.size(), ' ');
+  };
+  std::set<std::string> tried;
+  for (const auto &trial : tune(getKernel(), {.threads = 1}).trials)
+    for (const auto &[name, value] : trial.settings)
+      if (trial.problem.empty())
+        tried.insert(name + "=" + std::to_string(value));
+  EXPECT_THAT(tried, testing::IsSupersetOf(
+                         {"schedule.occupancy=2", "schedule.teams=2",
+                          "schedule.multicast=1", "schedule.multicast=2",
+                          "schedule.multicast=3", "schedule.split_k=2",
+                          "schedule.split_k=4"}));
+}
+
+TEST_F(Autotuning, LeavesAWinnerAsideForSizesThatItRefuses) {
+  standIn.adjust = [](compiler::Output &output) {
+    if (output.record.threadsPerBlock == 32)
+      output.record.preconditions = {
+          {runtime::HostExpr::extent(0, 0) - 127, "not 127"}};
+  };
+  Kernel kernel = getKernel();
+  tune(kernel);
+  EXPECT_EQ(launchAndGetTile(kernel, view(126)), 32);
+  EXPECT_EQ(launchAndGetTile(kernel, view(127)), 128);
+}
+
 TEST_F(Autotuning, AppliesToOneSizeClassOneSetOfFactsAndOneGPU) {
   Kernel kernel = getKernel({.target = "sm_80"});
   tune(kernel);

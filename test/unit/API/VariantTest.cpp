@@ -62,6 +62,16 @@ TEST_F(Variants, TakeTheCheapestConstantsForEachSize) {
   EXPECT_EQ(standIn.requests.size(), 3U);
 }
 
+TEST_F(Variants, KeepTheFirstConstantsForAGivenGrid) {
+  EXPECT_EQ(chooseTile(20), 32);
+  ASSERT_THAT(kernel.launch({rows(20)}, {.grid = Grid{1}}), succeeds());
+  EXPECT_EQ(driver.launches.back().config.blockDimX, 128U);
+
+  standIn.failingTiles = {128};
+  EXPECT_THAT(getKernel().launch({rows(20)}, {.grid = Grid{1}}),
+              failsWith("tile 128 does not fit"));
+}
+
 TEST_F(Variants, SkipConstantsThatDoNotCompileAndDoNotRetryThem) {
   standIn.failingTiles = {128};
   EXPECT_EQ(chooseTile(1024), 64);

@@ -107,9 +107,10 @@ def FormBlockLoopPass : TileToTileGPU_Pass<"tile-form-block-loop"> {
 
     With `group_m` = G, consecutive logical blocks cover G positions along x
     before they advance along y, so that blocks which run at the same time find
-    each other's operands in the L2 cache.
+    each other's operands in the L2 cache. Every other group runs backwards along
+    y.
 
-    With `multicast`, the loop runs over pairs of neighbours, of which
+    With `multicast`, the loop runs over pairs or squares of neighbours, of which
     `tile_gpu.cluster_rank` picks one. Stores are skipped if that one is missing.
 
     A kernel that reads `tile_gpu.physical_id` is left alone.

@@ -169,3 +169,24 @@ tile.kernel @while_loop(%flag: i1) {
     tile_gpu.clear %a : !Buffer
   }
 }
+
+!Chunk = !tile_gpu.buffer<16x64xf16,
+    #tile_gpu.shared<[64 along 1 step 1, 16 along 0 step 1], swizzle = 128>>
+
+// CHECK-LABEL: @only_a_tile_that_is_stored_again_waits_for_its_copies
+// CHECK: tile_gpu.tma_store {{.*}} via %staging {rewrites}
+// CHECK: tile_gpu.tma_store {{.*}} via %other :
+tile.kernel @only_a_tile_that_is_stored_again_waits_for_its_copies(
+    %x: !View {tile.facts = #rows}, %y: !View {tile.facts = #rows}, %n: index) {
+  %staging = tile_gpu.alloc "staging" stages 4 : !Chunk
+  %other = tile_gpu.alloc "other" stages 4 : !Chunk
+  tile_gpu.role "compute" warps 4 {
+    %c0 = arith.constant 0 : index
+    %step = arith.constant 64 : index
+    %t = arith.constant dense<1.0> : !Half
+    scf.for %row = %c0 to %n step %step {
+      tile_gpu.tma_store %t, %x[%c0, %c0] via %staging : !Half, !View, !Chunk
+      tile_gpu.tma_store %t, %y[%row, %c0] via %other : !Half, !View, !Chunk
+    }
+  }
+}

@@ -111,6 +111,69 @@ tile.kernel @blocks_ask_for_different_tiles(%x: !View {tile.facts = #rows})
   }
 }
 
+tile.kernel @partners_ask_for_different_tiles(%x: !View {tile.facts = #rows})
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<multicast = 3>} {
+  %ring = tile_gpu.alloc "ring" : !Buffer
+  %slots = tile_gpu.channel "slots" depth 1 {full_arrivals = 1, empty_arrivals = 8}
+  tile_gpu.role "compute" warps 4 {
+    %slot = tile_gpu.wait %slots
+    tile_gpu.release %slots
+  }
+  tile_gpu.role "load" warps 1 {
+    %c0 = arith.constant 0 : index
+    %row = tile_gpu.cluster_rank bit 1
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Buffer
+    // expected-error @+1 {{may differ between the blocks}}
+    tile_gpu.tma_load multicast %x[%row, %c0] into %stage {bit = 1} : !View, !Buffer
+    tile_gpu.commit %slots[%slot] {bytes = 8192}
+  }
+}
+
+tile.kernel @second_bit_in_a_pair(%x: !View {tile.facts = #rows})
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<multicast = 1>} {
+  %ring = tile_gpu.alloc "ring" : !Buffer
+  %slots = tile_gpu.channel "slots" depth 1 {full_arrivals = 1, empty_arrivals = 8}
+  tile_gpu.role "compute" warps 4 {
+    %slot = tile_gpu.wait %slots
+    tile_gpu.release %slots
+  }
+  tile_gpu.role "load" warps 1 {
+    %c0 = arith.constant 0 : index
+    %row = tile_gpu.physical_id
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Buffer
+    // expected-error @+1 {{needs a cluster of four blocks}}
+    tile_gpu.tma_load multicast %x[%row, %c0] into %stage {bit = 1} : !View, !Buffer
+    tile_gpu.commit %slots[%slot] {bytes = 8192}
+  }
+}
+
+tile.kernel @one_slot_is_not_shared(%x: !View {tile.facts = #rows})
+    attributes {tile_gpu.schedule = #tile_gpu.schedule<multicast = 1>} {
+  %ring = tile_gpu.alloc "ring" : !Buffer
+  %slots = tile_gpu.channel "slots" depth 1 {full_arrivals = 1, empty_arrivals = 8}
+  tile_gpu.role "compute" warps 4 {
+    %slot = tile_gpu.wait %slots
+    tile_gpu.release %slots
+    %second = tile_gpu.wait %slots
+    tile_gpu.release %slots
+  }
+  tile_gpu.role "load" warps 1 {
+    %c0 = arith.constant 0 : index
+    %row = tile_gpu.physical_id
+    %slot = tile_gpu.acquire %slots
+    %stage = tile_gpu.stage %ring[%slot] : !Buffer
+    // expected-error @+1 {{every slot of its channel needs one}}
+    tile_gpu.tma_load multicast %x[%row, %c0] into %stage : !View, !Buffer
+    tile_gpu.commit %slots[%slot] {bytes = 8192}
+    %second = tile_gpu.acquire %slots
+    %again = tile_gpu.stage %ring[%second] : !Buffer
+    tile_gpu.tma_load %x[%row, %c0] into %again : !View, !Buffer
+    tile_gpu.commit %slots[%second] {bytes = 8192}
+  }
+}
+
 tile.kernel @multicast_without_a_cluster(%x: !View {tile.facts = #rows})
     attributes {tile_gpu.schedule = #tile_gpu.schedule<multicast = 0>} {
   %ring = tile_gpu.alloc "ring" : !Buffer
