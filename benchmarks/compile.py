@@ -26,7 +26,7 @@ from measure import EXAMPLES, CaseError, HostTimes, Request, Tensors, relative_e
 
 PEERS = ["triton"]
 NAMES = ["gemm", "attention", "softmax"]
-CASES = [*NAMES, *(f"{name}:cached" for name in NAMES)]
+CASES = NAMES
 CASE_PATTERN = re.compile(f"({'|'.join(NAMES)})(:cached)?")
 RATE = ""
 

@@ -20,7 +20,8 @@ sys.path += [str(ROOT / "python"), str(ROOT / "build" / "python")]
 # Each is a module beside this file; see measure.Suite.
 SUITES = [
     *("gemm", "gemm-random", "gemm-skinny", "gemm-fused", "gemm-grouped", "gemm-fp8"),
-    *("scaled-decode", "scaled-prefill", "attention", "memory", "launch", "compile"),
+    *("scaled-decode", "scaled-prefill", "attention", "memory", "launch"),
+    *("compile", "compile-cached"),
 ]
 
 

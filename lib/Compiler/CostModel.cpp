@@ -30,7 +30,7 @@ static constexpr int64_t lineTenths = 20, sectorTenths = 28,
 /// From asking for a stage to its release; divided among the stages.
 static constexpr int64_t cyclesPerRoundTrip = 1250;
 /// What loads write to shared memory and wgmma reads there, together.
-static constexpr int64_t sharedBytesPerCycle = 160;
+static constexpr int64_t sharedBytesPerCycle = 152;
 /// What an epilogue stores, with the work on each element. It goes slower with
 /// a transposed sum, of which a warp has only short rows, and where it must
 /// load.
@@ -235,6 +235,9 @@ Estimator::Work Estimator::estimateRegion(Region &region) {
     auto loop = dyn_cast<scf::ForOp>(op);
     for (Region &inner : op.getRegions()) {
       Work nested = estimateRegion(inner);
+      // Either of two arms is as likely as the other.
+      if (auto branch = dyn_cast<scf::IfOp>(op); branch && branch.elseBlock())
+        nested = {divideUp(nested.loops, 2), divideUp(nested.rest, 2)};
       work = loop ? Work{work.loops +
                              (nested.loops + nested.rest) * countTrips(loop),
                          work.rest}

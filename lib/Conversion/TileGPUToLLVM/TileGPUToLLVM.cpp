@@ -153,7 +153,8 @@ static LogicalResult lowerKernel(tile::KernelOp kernel,
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyFullConversion(kernel, target, std::move(patterns), config)))
     return failure();
-  kernel.walk([&](scf::ForOp loop) { splitUsualTrips(loop, prologue); });
+  if (Schedule::of(kernel).maskLoops == 1)
+    kernel.walk([&](scf::ForOp loop) { splitUsualTrips(loop, prologue); });
   finishKernel(kernel, prologue);
   return success();
 }

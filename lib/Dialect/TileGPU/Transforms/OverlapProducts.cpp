@@ -321,6 +321,10 @@ void Overlapper::apply() {
   MmaOp first = *rotated.getOps<MmaOp>().begin();
   getOwnAwait(first).setKeep(1);
   releaseBeforeLastProduct(rotated);
+  // A second copy of the body takes a few registers, which such a loop has.
+  Schedule schedule = Schedule::of(getKernel(rotated));
+  schedule.maskLoops = schedule.maskLoops.value_or(1);
+  schedule.attachTo(getKernel(rotated));
 }
 
 namespace {

@@ -252,10 +252,7 @@ static void skipMask(arith::SelectOp select) {
       tried->erase();
   if (!branch)
     return;
-  if (Schedule::of(getKernel(select))
-          .maskLoops.value_or(
-              getTarget(select).has(target::WarpgroupMma) ? 1 : 0) == 1)
-    branch->setAttr(usualAttrName, builder.getUnitAttr());
+  branch->setAttr(usualAttrName, builder.getUnitAttr());
   select->replaceAllUsesWith(branch);
   builder.setInsertionPointToStart(branch.thenBlock());
   scf::YieldOp::create(builder, usual);

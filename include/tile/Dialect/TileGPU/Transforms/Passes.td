@@ -33,8 +33,8 @@ def SkipMasksPass : TileGPU_Pass<"tile-skip-masks"> {
     In a kernel with products, this finds each `arith.select` in a loop that
     replaces some elements of a large tile by one value. Scalar arithmetic on the
     extreme elements then tells whether a trip has any such element, and only
-    then is the mask computed. With `schedule.mask_loops`, the branch is marked
-    `tile_gpu.usual`, and the lowering gives each of its arms a loop of its own.
+    then is the mask computed. The branch is marked `tile_gpu.usual`. With
+    `mask_loops` in the schedule, the lowering gives each of its arms a loop of its own.
 
     The mask may combine ordered comparisons by and, or and not. Their sides may
     be sums, differences, signed minima and maxima, constant multiples and casts
