@@ -2,6 +2,8 @@
 
 #include "tile/Host/Element.h"
 
+#include "tile/Runtime/SmallFloat.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -13,58 +15,16 @@ static_assert(std::endian::native == std::endian::little);
 
 namespace {
 
-/// A signed binary format that is narrower than float.
-struct SmallFloat {
-  int exponentBits, fractionBits;
-  /// How many of the largest magnitudes are not finite. If there are several,
-  /// the first is infinity.
-  uint64_t specialCount = uint64_t{1} << fractionBits;
-
-  int getMinExponent() const { return 2 - (1 << (exponentBits - 1)); }
-  uint64_t getSignBit() const {
-    return uint64_t{1} << (exponentBits + fractionBits);
-  }
-  uint64_t getFirstSpecial() const { return getSignBit() - specialCount; }
-
-  uint64_t encode(double value) const {
-    bool saturates = getSignBit() <= 0x80;
-    if (std::isnan(value))
-      return saturates ? getSignBit() - 1
-                       : getFirstSpecial() + specialCount / 2;
-    uint64_t sign = std::signbit(value) ? getSignBit() : 0;
-    uint64_t limit = getFirstSpecial() - saturates;
-    if (std::isinf(value))
-      return sign | limit;
-    int exponent = std::max(std::ilogb(value), getMinExponent());
-    // The significand's leading one, and any carry, add to the exponent field.
-    auto significand = static_cast<uint64_t>(
-        std::nearbyint(std::ldexp(std::abs(value), fractionBits - exponent)));
-    uint64_t field = exponent - getMinExponent();
-    return sign | std::min((field << fractionBits) + significand, limit);
-  }
-
-  double decode(uint64_t bits) const {
-    uint64_t magnitude = bits & (getSignBit() - 1);
-    double value =
-        magnitude == getFirstSpecial() && specialCount > 1 ? INFINITY : NAN;
-    if (magnitude < getFirstSpecial()) {
-      int field = std::max(static_cast<int>(magnitude >> fractionBits) - 1, 0);
-      uint64_t significand = magnitude - (uint64_t(field) << fractionBits);
-      value = std::ldexp(significand, field + getMinExponent() - fractionBits);
-    }
-    return bits & getSignBit() ? -value : value;
-  }
-};
-
-constexpr SmallFloat tensorFloat{8, 10};
+using runtime::SmallFloat;
+using runtime::tensorFloat;
 
 /// The format of the types whose bits are just those of a `SmallFloat`.
 std::optional<SmallFloat> getSmallFloat(ElementType type) {
   switch (type) {
   case ElementType::F16:
-    return SmallFloat{5, 10};
+    return runtime::halfFloat;
   case ElementType::BF16:
-    return SmallFloat{8, 7};
+    return runtime::brainFloat;
   case ElementType::E4M3:
     return SmallFloat{4, 3, 1};
   case ElementType::E5M2:

@@ -5,6 +5,7 @@
 #include "Arithmetic.h"
 #include "ArrayArguments.h"
 #include "tile/Runtime/Errors.h"
+#include "tile/Runtime/SmallFloat.h"
 
 #include <bit>
 #include <cmath>
@@ -282,37 +283,18 @@ static unsigned getIntegerBits(ElementType type) {
   return type == ElementType::I1 ? 1 : getStorageBits(type);
 }
 
-/// Rounds once, to nearest even, to an IEEE format narrower than a double.
-static int64_t encodeFloat(double value, int exponentBits, int fractionBits) {
-  int64_t one = int64_t{1} << fractionBits;
-  int64_t infinity = ((int64_t{1} << exponentBits) - 1) * one;
-  int64_t sign = std::signbit(value) ? infinity + one : 0;
-  if (!std::isfinite(value))
-    return sign | infinity | (std::isnan(value) ? one / 2 : 0);
-  if (value == 0)
-    return sign;
-
-  // Subnormals share the lowest exponent. A significand's leading one, and any
-  // carry out of it, add to the exponent field.
-  int lowest = 2 - (1 << (exponentBits - 1));
-  int exponent = std::max(std::ilogb(value), lowest);
-  int64_t significand =
-      std::llrint(std::ldexp(std::fabs(value), fractionBits - exponent));
-  return sign | std::min((exponent - lowest) * one + significand, infinity);
-}
-
-static int64_t encodeFloat(double value, ElementType type) {
+static uint64_t encodeFloat(double value, ElementType type) {
   switch (type) {
   case ElementType::F16:
-    return encodeFloat(value, 5, 10);
+    return halfFloat.encode(value);
   case ElementType::BF16:
-    return encodeFloat(value, 8, 7);
+    return brainFloat.encode(value);
   case ElementType::TF32:
-    return encodeFloat(value, 8, 10) << 13;
+    return tensorFloat.encode(value) << 13;
   case ElementType::F32:
     return std::bit_cast<uint32_t>(static_cast<float>(value));
   default:
-    return std::bit_cast<int64_t>(value);
+    return std::bit_cast<uint64_t>(value);
   }
 }
 
@@ -326,7 +308,7 @@ Status BoundArguments::bindScalar(const Param &param,
   double real =
       integer ? static_cast<double>(*integer) : std::get<double>(argument);
   if (!isInteger(param.type)) {
-    words.append(encodeFloat(real, param.type));
+    words.append(static_cast<int64_t>(encodeFloat(real, param.type)));
     return {};
   }
   if (!integer)
