@@ -13,7 +13,7 @@ def gemm(
     c: tl.View,
     *,
     BM: tl.Constant = (128, 64),
-    BN: tl.Constant = (256, 128, 64),
+    BN: tl.Constant = (256, 192, 128, 64),
     BK: tl.Constant = 64,
 ) -> None:
     m, n = c.shape
