@@ -12,7 +12,8 @@
 // The physical grid has one dimension, and the kernel loops over logical block
 // ids itself. There is one block per logical block, rounded up to whole
 // clusters; a persistent kernel gets at most `blocksPerMultiprocessor` blocks
-// on each multiprocessor, rounded down to whole clusters.
+// on each multiprocessor, rounded down to whole clusters, and no more clusters
+// than the GPU holds at once.
 //
 //===----------------------------------------------------------------------===//
 

@@ -47,8 +47,8 @@ inline constexpr llvm::StringLiteral scheduleAttrName = "tile_gpu.schedule";
 inline constexpr llvm::StringLiteral overfullAttrName = "tile_gpu.overfull";
 /// On the loop whose trips are logical blocks, and hence unordered.
 inline constexpr llvm::StringLiteral blockLoopAttrName = "tile_gpu.block_loop";
-/// On an `scf.if` directly in a loop, whose condition holds in most trips. Each
-/// of its arms gets a loop of its own.
+/// On an `scf.if` directly in a loop, whose condition holds in most trips. With
+/// `mask_loops` in the schedule, each of its arms gets a loop of its own.
 inline constexpr llvm::StringLiteral usualAttrName = "tile_gpu.usual";
 /// On a `tile.load` or `tile.store`: the elements that one instruction moves.
 inline constexpr llvm::StringLiteral vectorAttrName = "tile_gpu.vector";

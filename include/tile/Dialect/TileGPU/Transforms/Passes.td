@@ -145,7 +145,8 @@ def OverlapProductsPass : TileGPU_Pass<"tile-overlap-products"> {
     If the first product's left operand is the same in all trips, it is read into
     registers once, where they have room. If the registers cannot hold both
     products, or the right operand has no channel to itself, a remark says so.
-    `overlap` = 0 turns the pass off, and 1 ignores the registers.
+    `overlap` = 0 turns the pass off, and 1 ignores the registers. Where it
+    applies, `mask_loops` becomes 1 unless it is set.
   }];
 }
 
